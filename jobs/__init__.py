@@ -1,0 +1,1 @@
+"""What a user runs: the command line, job files, tables, run folders, reports and exports."""
