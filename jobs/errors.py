@@ -1,0 +1,5 @@
+"""The way a command ends when its work can be taken up again."""
+
+
+class Stopped(Exception):
+    """The work ended early and is resumable. The message says why, and how to go on."""
