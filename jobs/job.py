@@ -1,0 +1,131 @@
+"""The job: the algorithm's settings, plus which files to read and where to run."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import Field, field_validator
+
+from jobs.job_text import parse_overrides, parse_yaml, read_text
+from jobs.validation import validated
+from neat_core.data.windows import WindowSettings
+from neat_core.errors import InputError
+from neat_core.settings import Amount, DataSettings, Section, Settings, merged
+
+
+class Reading(Section):
+    """How the files are written. Commands that apply a model take these too."""
+
+    subject: str | None = None
+    encoding: str = "utf-8"
+    delimiter: str | None = None
+    decimal: Literal[".", ","] | None = None
+    sheet: str | None = None
+    skip_rows: tuple[int, ...] = ()
+    missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()
+    rename_labels: dict[str, str] = {}
+
+    @field_validator("encoding")
+    @classmethod
+    def _know_the_encoding(cls, encoding: str) -> str:
+        try:
+            "a".encode(encoding)
+        except LookupError:
+            raise ValueError(f"{encoding!r} is not a text encoding, such as utf-8, cp1252 or utf-16") from None
+        return encoding
+
+    @field_validator("delimiter")
+    @classmethod
+    def _be_one_character(cls, delimiter: str | None) -> str | None:
+        delimiter = "\t" if delimiter in ("tab", r"\t") else delimiter
+        if delimiter is not None and (len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0'):
+            raise ValueError("give one ASCII character, or `tab`")
+        return delimiter
+
+
+class JobData(DataSettings, Reading):
+    files: tuple[str, ...] = ()
+    target: str | tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    windows: WindowSettings | None = None
+
+    @field_validator("target")
+    @classmethod
+    def _name_one_column_plainly(cls, target: str | tuple[str, ...]) -> str | tuple[str, ...]:
+        return target[0] if len(target) == 1 else target
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return (self.target,) if isinstance(self.target, str) else self.target
+
+
+class CheckpointSettings(Section):
+    seconds: Amount = 30
+
+
+class ClusterSettings(Section):
+    address: str | None = None
+    workers: Annotated[int, Field(ge=1, le=100_000)] | None = None
+
+
+class StudySettings(Section):
+    folds: Literal["subjects"] | Annotated[int, Field(ge=2, le=1000)] = "subjects"
+    repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+
+
+class Job(Settings):
+    task: Literal["classification", "regression"] = "classification"
+    data: JobData = JobData()
+    checkpoint: CheckpointSettings = CheckpointSettings()
+    study: StudySettings = StudySettings()
+    cluster: ClusterSettings = ClusterSettings()
+
+
+def load_job(sources: list[str], target: list[str] | None, overrides: list[str]) -> Job:
+    """The job that a command line describes: one job file or YAHNI experiment, or data files."""
+    job_files = [Path(source) for source in sources if Path(source).suffix.lower() in _JOB_READERS]
+    if job_files and len(sources) > 1:
+        raise InputError(f"Give either the job file {job_files[0]} or data files, not both.")
+    if job_files:
+        path = job_files[0].expanduser()
+        given = _with_absolute_files(_JOB_READERS[path.suffix.lower()](path), path.parent)
+    else:
+        given = {"data": {"files": list(sources)}}
+    if target:
+        given = merged(given, {"data": {"target": list(target)}})
+    return _changed(given, overrides)
+
+
+def with_overrides(job: Job, overrides: list[str]) -> Job:
+    return _changed(job.model_dump(mode="json"), overrides)
+
+
+def to_yaml(job: Job) -> str:
+    """Every setting, resolved. Loading the text gives an equal job."""
+    return yaml.safe_dump(job.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
+
+def _changed(given: dict[str, Any], overrides: list[str]) -> Job:
+    return validated(Job, _with_absolute_files(merged(given, parse_overrides(overrides)), Path()))
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    given = parse_yaml(read_text(path), str(path))
+    if not isinstance(given, dict):
+        raise InputError(f"{path} should hold settings, such as `data: {{files: [p*.csv], target: label}}`.")
+    return given
+
+
+def _with_absolute_files(given: dict[str, Any], folder: Path) -> dict[str, Any]:
+    data = given.get("data")
+    files = data.get("files") if isinstance(data, dict) else None
+    files = [files] if isinstance(files, str) else files
+    if not isinstance(files, list) or not all(isinstance(file, str) for file in files):
+        return given  # validation says what is wrong
+    return merged(given, {"data": {"files": [str(folder.absolute() / Path(file).expanduser()) for file in files]}})
+
+
+_JOB_READERS = {".yaml": _read_yaml, ".yml": _read_yaml}

@@ -1,0 +1,46 @@
+"""Matching the names that people type: columns, labels and settings."""
+
+import difflib
+import math
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+
+def folded(name: str) -> str:
+    """A name without its letter case, outer spaces and choice of Unicode form."""
+    return unicodedata.normalize("NFC", name.strip().casefold())
+
+
+def meaning(label: str) -> str | float:
+    """What two spellings of one label share: `Walk` and `walk`, or `1` and `1.0`."""
+    try:
+        number = float(label)
+    except ValueError:
+        return folded(label)
+    is_exact = math.isfinite(number) and abs(number) < 2**53 and "_" not in label
+    return number if is_exact else folded(label)
+
+
+def positions(wanted: Iterable[str], known: Sequence[str]) -> list[int | None]:
+    """Where each name is in `known`: spelled the same or, failing that, the only one with its meaning."""
+    exact = {name: position for position, name in enumerate(known)}
+    alike: dict[str | float, int | None] = {}
+    for name, position in exact.items():
+        key = meaning(name)
+        alike[key] = None if key in alike else position
+    return [exact[name] if name in exact else alike.get(meaning(name)) for name in wanted]
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    return max(known, key=lambda other: difflib.SequenceMatcher(None, folded(name)[:100], folded(other)[:100]).ratio())
+
+
+def shown(text: object) -> str:
+    """Text from a file, short and without control characters, for a message."""
+    text = str(text)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    names = [name if name.isprintable() and len(name) <= 60 else shown(name) for name in names]
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
