@@ -1,0 +1,127 @@
+"""Connects this process to Ray: the cluster it is already on, one at an address, or an embedded one."""
+
+import atexit
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+import psutil
+
+from cluster.environment import (
+    DRIVER,
+    allocated_memory,
+    changed_environment,
+    embedded_environment,
+    memory_shares,
+    node_folder,
+)
+from cluster.errors import ClusterLost
+from neat_core.errors import InputError
+from neat_core.evaluator import usable_cores
+
+SHUTDOWN_SECONDS = 5
+
+
+@contextmanager
+def connect(address: str | None, cores: int | None) -> Iterator[None]:
+    """Undo on exit only what was done on entry, so a cluster that was running stays running."""
+    address = address or os.environ.get("RAY_ADDRESS")
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        yield
+    else:
+        with _embedded(cores or usable_cores()) if address in (None, "", "local") else _joined(address):
+            yield
+
+
+@contextmanager
+def _joined(address: Any) -> Iterator[None]:
+    if "://" in address:
+        raise InputError(
+            f"The cluster address {address} is not the HOST:PORT of a Ray head. "
+            "Run on a node of the cluster with the address `auto`, or go through `ray job submit`."
+        )
+    with ExitStack() as stack:
+        # By default Ray tries an address for a quarter of an hour.
+        with changed_environment({**DRIVER, "RAY_NUM_REDIS_GET_RETRIES": "2"}):
+            from ray.exceptions import AuthenticationError
+
+            try:
+                stack.enter_context(_session(address=address))
+            except AuthenticationError as error:
+                raise InputError(f"The Ray cluster at {address} needs its token in RAY_AUTH_TOKEN: {error}") from error
+            except ValueError as error:
+                raise InputError(f"Cannot use the cluster address {address}: {error}") from error
+            except ConnectionError as error:
+                raise ClusterLost(f"No Ray head answers at {address}.") from error
+        yield
+
+
+@contextmanager
+def _embedded(cores: int) -> Iterator[None]:
+    with ExitStack() as stack:
+        folder = stack.enter_context(node_folder())
+        stack.callback(_kill_processes_of, str(folder))
+        memory, object_store = memory_shares(allocated_memory())
+        with changed_environment(embedded_environment(folder)):
+            from ray._private import ray_constants
+            from ray._raylet import AuthenticationTokenLoader
+
+            # If Ray was imported earlier, it has read these two already.
+            stack.callback(setattr, ray_constants, "ENABLE_RAY_CLUSTER", ray_constants.ENABLE_RAY_CLUSTER)
+            ray_constants.ENABLE_RAY_CLUSTER = False
+            stack.callback(AuthenticationTokenLoader.instance().reset_cache)
+            AuthenticationTokenLoader.instance().reset_cache()
+
+            stack.enter_context(
+                _session(
+                    address="local",
+                    num_cpus=cores,
+                    num_gpus=0,
+                    include_dashboard=False,
+                    object_store_memory=object_store,
+                    _memory=memory,
+                )
+            )
+        yield
+
+
+@contextmanager
+def _session(**options: Any) -> Iterator[None]:
+    import ray
+
+    try:
+        with _sigterm_handler_kept():
+            ray.init(logging_level=logging.ERROR, **options)
+        yield
+    finally:
+        # Saying goodbye to a lost or frozen cluster takes minutes, here or when the interpreter exits.
+        goodbye = threading.Thread(target=ray.shutdown, daemon=True)
+        with _sigterm_handler_kept():
+            goodbye.start()
+            goodbye.join(SHUTDOWN_SECONDS)
+        if goodbye.is_alive():
+            atexit.unregister(ray.shutdown)
+
+
+@contextmanager
+def _sigterm_handler_kept() -> Iterator[None]:
+    """Ray replaces the handler when it starts and when it stops."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if handler is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
+
+
+def _kill_processes_of(folder: str) -> None:
+    """End what an embedded cluster left behind, such as frozen workers. Its private folder marks its processes."""
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.pid != os.getpid() and process.environ().get("RAY_TMPDIR") == folder:
+                process.kill()

@@ -1,0 +1,89 @@
+"""The environment of the Ray processes that we start ourselves, embedded or under SLURM."""
+
+import os
+import secrets
+import site
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+LONGEST_TMPDIR = 25  # Ray's socket paths add some 70 bytes to our folder's, and may have 107
+
+# Read by Ray's Python code when it is imported, in the driver of any cluster.
+DRIVER = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run`, Ray would build the workers a new environment
+}
+
+# Defaults, which the user's own variables override.
+TUNING = {
+    "RAY_max_direct_call_object_size": str(4 << 20),  # shards travel in the call, not through the object store
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_enable_metrics_collection": "0",
+    "RAY_event_stats": "0",
+    "RAY_worker_niceness": "0",  # at Ray's 15, any other program on the machine starves the workers
+    "RAY_enable_pipe_based_agent_to_parent_health_check": "1",  # else two agents outlive a killed node by a minute
+    "RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S": "0",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
+
+def new_token() -> str:
+    return secrets.token_hex(32)
+
+
+@contextmanager
+def node_folder() -> Iterator[Path]:
+    """A private folder that serves a Ray node as its home and for its sockets and logs."""
+    parent = tempfile.gettempdir()
+    short = parent if len(os.fsencode(parent)) <= LONGEST_TMPDIR else "/tmp"
+    with tempfile.TemporaryDirectory(prefix="nc", dir=short, ignore_cleanup_errors=True) as name:
+        # Without this file in its home, a head asks the cloud metadata addresses which cloud it is on.
+        Path(name, "ray_bootstrap_config.yaml").write_text("{}\n")
+        yield Path(name)
+
+
+def node_environment(folder: Path, token: str) -> dict[str, str]:
+    """What to add to the environment so that a node contacts nobody and leaves the user's home alone."""
+    return {
+        **{name: os.environ.get(name, value) for name, value in TUNING.items()},
+        **DRIVER,
+        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",  # `ray start --head` reports once even with reports off
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": token,
+        "RAY_TMPDIR": str(folder),
+        "HOME": str(folder),
+        "NEAT_CLUSTER_HOME": str(Path.home()),  # workers move back, to find the kernel cache and the user's files
+        "PYTHONUSERBASE": site.getuserbase(),
+    }
+
+
+def embedded_environment(folder: Path) -> dict[str, str]:
+    """As for any node, but on loopback only, which would keep other nodes from joining."""
+    return {**node_environment(folder, new_token()), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+
+
+def allocated_memory() -> int | None:
+    """The bytes that SLURM gives this job on this node. Ray would assume that it has the whole machine."""
+    per_node = int(os.environ.get("SLURM_MEM_PER_NODE", 0))
+    per_cpu = int(os.environ.get("SLURM_MEM_PER_CPU", 0))
+    return (per_node or per_cpu * int(os.environ.get("SLURM_CPUS_ON_NODE", 0))) << 20 or None
+
+
+def memory_shares(total: int | None) -> tuple[int | None, int | None]:
+    """Bytes for the workers and for the object store, in Ray's own proportions. None leaves it to Ray."""
+    return (total * 6 // 10, total * 3 // 10) if total else (None, None)
+
+
+@contextmanager
+def changed_environment(changes: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in changes if name in os.environ}
+    os.environ.update(changes)
+    try:
+        yield
+    finally:
+        for name in changes:
+            os.environ.pop(name, None)
+        os.environ.update(before)

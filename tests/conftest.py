@@ -1,0 +1,15 @@
+import pytest
+
+from cluster import RayEvaluator
+
+
+@pytest.fixture(scope="session")
+def ray_evaluator():
+    """Two actors on the test run's one embedded cluster.
+
+    The cluster has a third core, so while this is open `RayEvaluator(workers=1)` gives another, with one actor.
+    """
+    from cluster.connection import connect
+
+    with connect("local", cores=3), RayEvaluator(workers=2) as evaluator:
+        yield evaluator
