@@ -10,7 +10,8 @@ from jobs.job_text import parse_overrides, parse_yaml, read_text
 from jobs.validation import validated
 from neat_core.data.windows import WindowSettings
 from neat_core.errors import InputError
-from neat_core.settings import Amount, DataSettings, Section, Settings, merged
+from neat_core.presets import merged
+from neat_core.settings import Amount, DataSettings, Section, Settings
 
 
 class Reading(Section):

@@ -10,7 +10,7 @@ import yaml
 
 from neat_core.data.names import shown
 from neat_core.errors import InputError
-from neat_core.settings import merged
+from neat_core.presets import merged
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 16

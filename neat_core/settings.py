@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from neat_core.presets import PRESETS
+from neat_core.presets import PRESETS, merged
 
 Share = Annotated[float, Field(ge=0, le=1)]
 HeldOutShare = Annotated[float, Field(ge=0, lt=1)]
@@ -21,6 +21,7 @@ class Section(BaseModel):
 
 class DataSettings(Section):
     test_share: HeldOutShare = 0.1
+    test_subjects: tuple[str, ...] = ()
     validation_share: HeldOutShare = 0.2
     balance: Literal["weights", "subsample", "none"] = "weights"
     balance_tolerance: Amount = 0.01
@@ -34,15 +35,23 @@ class EvolutionSettings(Section):
     seconds: Positive | None = None
     patience: Count | None = 100
     target_fitness: float | None = None
+    target_accuracy: Share | None = None
     fitness: Literal["loss", "accuracy", "absolute_error"] = "loss"
 
 
 class TrainingSettings(Section):
-    steps: Steps = 100
-    fitness_rows: Count | Literal["all"] = "all"
+    steps: Steps = 200
+    batch_rows: Count = 128
+    fitness_rows: Count | Literal["all"] = 16_384
     optimizer: Literal["adam", "sgd"] = "adam"
-    rate: Positive = 0.02
+    rate: Positive = 0.03
+    rate_spread: Annotated[float, Field(ge=1)] = 8.0
+    anneal: bool = True
+    weight_decay: Amount = 0.3
+    lasso: Amount = 0.0
+    input_noise: Amount = 0.0
     final_steps: Steps = 2000
+    final_rate: Positive = 0.2
 
 
 class ModelSettings(Section):
@@ -51,18 +60,51 @@ class ModelSettings(Section):
 
 
 class StartSettings(Section):
-    hidden: Annotated[int, Field(ge=0, le=10_000)] = 0
+    hidden: Annotated[int, Field(ge=0, le=10_000)] | Literal["twice_inputs"] = 0
     density: Annotated[float, Field(gt=0, le=1)] = 1.0
 
 
 class NetworkSettings(Section):
     activations: Annotated[tuple[ActivationName, ...], Field(min_length=1)] = ("relu",)
-    weight_limit: Positive = 50.0
+    initial_range: Positive | None = 0.3
+    weight_limit: Annotated[float, Field(gt=0, le=1e6)] = 50.0
 
 
 class MutationSettings(Section):
+    crossover: Share = 0.2
+    perturb_weight: Share = 0.0
+    perturb_deviation: Positive = 1.0
+    reset_weight: Share = 0.0
+    reset_all_weights: Share = 0.0
+    add_connection: Share = 0.1
     add_node: Share = 0.1
-    add_connection: Share = 0.3
+    remove_connection: Share = 0.0
+    remove_node: Share = 0.1
+
+
+class SpeciesSettings(Section):
+    target: Annotated[int, Field(ge=1, le=1000)] = 4
+    threshold_step: HeldOutShare = 0.2
+    excess_coefficient: Amount = 1.0
+    disjoint_coefficient: Amount = 1.0
+    weight_coefficient: Amount = 0.4
+    stagnation: Count = 20
+    survival: Annotated[float, Field(gt=0, le=1)] = 0.25
+
+
+class GrowthSettings(Section):
+    grow_share: Share = 0.15
+    prune_share: Share = 0.25
+    price: Amount = 0.5
+    price_start: Amount = 10.0
+    price_generations: Amount = 10.0
+    price_rows: Count = 20000
+    choice_price: Amount = 0.5
+    survey_tiles: int = 32
+    candidates: int = 8
+    fan_in: int = 8
+    node_chance: float = 0.6
+    depth: float = 0.5
 
 
 class Settings(Section):
@@ -73,6 +115,8 @@ class Settings(Section):
     start: StartSettings = StartSettings()
     network: NetworkSettings = NetworkSettings()
     mutation: MutationSettings = MutationSettings()
+    species: SpeciesSettings = SpeciesSettings()
+    growth: GrowthSettings = GrowthSettings()
     training: TrainingSettings = TrainingSettings()
     model: ModelSettings = ModelSettings()
 
@@ -87,16 +131,9 @@ class Settings(Section):
         return merged(PRESETS.get(str(given.get("preset")), {}), given)
 
     @model_validator(mode="after")
-    def _leave_rows_to_train_on(self) -> Self:
+    def _agree_across_keys(self) -> Self:
         if self.data.test_share + self.data.validation_share >= 1:
             raise ValueError("data.test_share and data.validation_share together must stay below 1")
+        if (self.model.max_connections or self.model.ensemble) < self.model.ensemble:
+            raise ValueError("model.max_connections counts all members, so it must be at least model.ensemble")
         return self
-
-
-def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """`base` with `changes` laid over it, section by section."""
-    result = dict(base)
-    for key, value in changes.items():
-        both_sections = isinstance(value, dict) and isinstance(base.get(key), dict)
-        result[key] = merged(base[key], value) if both_sections else value
-    return result

@@ -51,6 +51,11 @@ class Target:
     columns: tuple[str, ...]
     classes: tuple[str, ...] = ()  # sorted labels, or the probability columns; empty for regression
 
+    @property
+    def outputs(self) -> int:
+        """How many output nodes a network has. Two classes need only one."""
+        return 1 if len(self.classes) == 2 else len(self.classes or self.columns)
+
 
 @dataclass(frozen=True)
 class Dataset:

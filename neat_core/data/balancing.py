@@ -1,0 +1,109 @@
+"""Making subjects and classes count equally, by dropping rows or by weighting them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neat_core.data.dataset import Dataset
+from neat_core.errors import InputError
+from neat_core.kernels.random import Purpose, generator
+from neat_core.kernels.subsampling import OUTCOMES, even_out, imbalance
+from neat_core.settings import DataSettings
+
+
+class Balanced(NamedTuple):
+    rows: np.ndarray
+    weights: np.ndarray  # float32, one for each of `rows`; they average 1
+    report: dict[str, Any]
+
+
+def balance(dataset: Dataset, rows: np.ndarray, settings: DataSettings, seed: int) -> Balanced:
+    weights = np.ones(len(rows), np.float32) if dataset.weights is None else dataset.weights[rows]
+    report = {"mode": settings.balance, "before": _census(dataset, rows, weights)}
+    if settings.balance == "subsample":
+        taken, report["outcome"] = _subsample(dataset, rows, settings, seed)
+        rows, weights = rows[taken], weights[taken]
+    elif settings.balance == "weights":
+        weights = even_weights(dataset, rows)
+    weights = weights / np.float32(weights.mean(dtype=np.float64))
+    return Balanced(rows, weights, report | {"after": _census(dataset, rows, weights)})
+
+
+def even_weights(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    """Rake the table of subjects by classes toward equal margins. Where both cannot hold, the classes' do."""
+    subjects, labels = _subjects(dataset, rows), dataset.labels(rows)
+    own = np.ones(len(rows), np.float32) if dataset.weights is None else dataset.weights[rows]
+    counts = _cell_sums(dataset, subjects, labels, own)
+
+    def raked(mass: np.ndarray) -> np.ndarray:
+        for axis in (1, 0):
+            mass = mass / np.maximum(mass.sum(axis, keepdims=True), 1e-300)
+        return mass
+
+    mass = raked(counts)
+    least = mass / 10  # chasing margins that the filled cells cannot give would drive some cells to nothing
+    for _ in range(50):
+        mass = raked(np.maximum(mass, least))
+    factors = mass / np.maximum(counts, 1e-300) * (counts.sum() / mass.sum())
+    return factors.astype(np.float32)[subjects, labels] * own
+
+
+def _subsample(dataset: Dataset, rows: np.ndarray, settings: DataSettings, seed: int) -> tuple[np.ndarray, str]:
+    """Algorithm 1 of the Workwear study. Return positions in `rows`, and why it stopped."""
+    if dataset.target.kind == "values":
+        raise InputError("data.balance: subsample needs classes. For regression use weights or none.")
+    random, subjects = generator(seed, Purpose.BALANCE), _subjects(dataset, rows)
+    present, sizes = np.unique(subjects, return_counts=True)
+    if sizes.min() < 2:
+        name = _subject_names(dataset)[present[sizes.argmin()]]
+        raise InputError(f"Subject {name!r} has only one training row, and data.balance: subsample needs two.")
+    order, starts = np.argsort(subjects, kind="stable"), np.concatenate([[0], sizes.cumsum()])
+    taken = np.zeros(len(rows), bool)
+    for start, size in zip(starts[:-1], sizes, strict=True):
+        taken[start + random.choice(size, sizes.min() // 2, replace=False)] = True
+
+    if dataset.target.kind == "label":
+        vectors, vector_of_row = np.eye(len(dataset.target.classes), dtype=np.float32), dataset.targets[rows[order]]
+    else:
+        vectors, vector_of_row = np.ascontiguousarray(dataset.targets[rows[order]]), np.arange(len(rows), dtype="i4")
+    counts = _class_sums(dataset, rows[order[taken]], np.ones(taken.sum(), np.float32)).sum(axis=0)
+    limits = settings.balance_tolerance, settings.balance_max_rounds
+    outcome = even_out(vectors, vector_of_row, starts, taken, counts, *limits, int(random.integers(2**63)))
+    if not counts.all():
+        name = dataset.target.classes[counts.argmin()]
+        raise InputError(f"Subsampling leaves no training row of class {name!r}. Try data.balance: weights.")
+    return np.sort(order[taken]), OUTCOMES[outcome]
+
+
+def _census(dataset: Dataset, rows: np.ndarray, weights: np.ndarray) -> dict[str, Any]:
+    """The imbalance, and the weighted count of each class for each subject."""
+    sums = _class_sums(dataset, rows, weights)
+    classes = dataset.target.classes or ("all",)
+    counts = {
+        subject: dict(zip(classes, own.round(2).tolist(), strict=True))
+        for subject, own in zip(_subject_names(dataset), sums, strict=True)
+        if own.any()
+    }
+    return {"rows": len(rows), "imbalance": imbalance(sums.sum(axis=0)), "counts": counts}
+
+
+def _class_sums(dataset: Dataset, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weighted sum of target vectors, (subjects, classes)."""
+    subjects = _subjects(dataset, rows)
+    if dataset.target.kind != "probabilities":
+        return _cell_sums(dataset, subjects, dataset.labels(rows), weights)
+    count = len(_subject_names(dataset))
+    return np.stack([np.bincount(subjects, column[rows] * weights, count) for column in dataset.targets.T], axis=1)
+
+
+def _cell_sums(dataset: Dataset, subjects: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    shape = len(_subject_names(dataset)), max(len(dataset.target.classes), 1)
+    return np.bincount(np.ravel_multi_index((subjects, labels), shape), weights, shape[0] * shape[1]).reshape(shape)
+
+
+def _subjects(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    return np.zeros(len(rows), np.int32) if dataset.subjects is None else dataset.subjects[rows]
+
+
+def _subject_names(dataset: Dataset) -> tuple[str, ...]:
+    return dataset.subject_names or ("all",)

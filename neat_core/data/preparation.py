@@ -1,0 +1,73 @@
+"""The tasks that balance, encode and tile a dataset. The tiles stay with the workers."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neat_core.data.balancing import balance, even_weights
+from neat_core.data.dataset import Dataset
+from neat_core.data.encoding import Encoding
+from neat_core.data.splitting import Split
+from neat_core.data.tiles import TargetScale, labelled_rows
+from neat_core.errors import InputError
+from neat_core.kernels.random import Purpose, generator
+from neat_core.kernels.scoring import Rows
+from neat_core.settings import DataSettings
+
+DRIVER_ROWS = 16_384  # the most rows on which the driver itself scores a genome
+REFIT_ROWS = 262_144
+MAX_INPUTS = 50_000
+
+
+class Prepared(NamedTuple):
+    """What the driver needs to know about the tiles."""
+
+    encoding: Encoding
+    target_scale: TargetScale
+    balance_report: dict[str, Any]
+    training_rows: int
+    training_sample: Rows
+    validation: Rows | None
+    validation_rows: int
+
+
+def prepare(dataset: Dataset, split: Split, settings: DataSettings, seed: int) -> tuple[Rows, Prepared]:
+    encoding, scale = (
+        Encoding.fit(dataset.features, split.train, settings.scaling),
+        TargetScale.fit(dataset, split.train),
+    )
+    if len(encoding.inputs) > MAX_INPUTS:
+        raise InputError(
+            f"The columns and their categories make {len(encoding.inputs):,} inputs. At most {MAX_INPUTS:,} work."
+        )
+
+    def shuffled(rows: np.ndarray, weights: np.ndarray, most: int | None = None) -> Rows:
+        return labelled_rows(dataset, *_shuffled(rows, weights, most, seed), encoding, scale)
+
+    rows, weights, report = balance(dataset, split.train, settings, seed)
+    validation = None
+    if len(split.validation):
+        validation = shuffled(split.validation, _weights(dataset, split.validation, settings), DRIVER_ROWS)
+    sample = shuffled(rows, weights, DRIVER_ROWS)
+    prepared = Prepared(encoding, scale, report, len(rows), sample, validation, len(split.validation))
+    return shuffled(rows, weights), prepared
+
+
+def prepare_refit(
+    dataset: Dataset, split: Split, settings: DataSettings, seed: int, encoding: Encoding, scale: TargetScale
+) -> tuple[Rows, None]:
+    """The training and validation rows together."""
+    rows, weights, _ = balance(dataset, np.concatenate([split.train, split.validation]), settings, seed)
+    return labelled_rows(dataset, *_shuffled(rows, weights, REFIT_ROWS, seed), encoding, scale), None
+
+
+def _weights(dataset: Dataset, rows: np.ndarray, settings: DataSettings) -> np.ndarray:
+    """Validation drops no rows, but values them as the balanced training does."""
+    if settings.balance != "none":
+        return even_weights(dataset, rows)
+    return np.ones(len(rows), np.float32) if dataset.weights is None else dataset.weights[rows]
+
+
+def _shuffled(rows: np.ndarray, weights: np.ndarray, most: int | None, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    order = generator(seed, Purpose.SHUFFLE).choice(len(rows), min(most or len(rows), len(rows)), replace=False)
+    return rows[order], weights[order]

@@ -1,0 +1,70 @@
+"""Setting rows aside for the test and for validation: whole subjects wherever there are enough."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from neat_core.data.dataset import Dataset
+from neat_core.errors import InputError
+from neat_core.kernels.random import Purpose, generator
+from neat_core.settings import DataSettings
+
+
+class Split(NamedTuple):
+    train: np.ndarray  # int32 row numbers, ascending
+    validation: np.ndarray
+    test: np.ndarray
+    notes: tuple[str, ...] = ()
+
+
+def split(dataset: Dataset, settings: DataSettings, seed: int) -> Split:
+    random, rows, notes = generator(seed, Purpose.SPLIT), np.arange(len(dataset), dtype=np.int32), []
+    parts = {}
+    # Validation may not take the last subject but one: the network has to see how subjects differ.
+    for part, share, subjects_to_keep in ("test", settings.test_share, 1), ("validation", settings.validation_share, 2):
+        held = np.zeros(len(rows), bool)
+        if part == "test" and settings.test_subjects:
+            held = _named_subjects(dataset, settings.test_subjects)
+        elif share:
+            held = _whole_subjects(dataset, rows, share, subjects_to_keep, random)
+            if not held.any():
+                held = _rows_by_class(dataset, rows, share, random)
+                cause = "There are no subjects" if dataset.subjects is None else "There are too few subjects"
+                result = f"rows were split by class for the {part} part" if held.any() else f"there is no {part} part"
+                notes.append(f"{cause} to hold out{'' if held.any() else ', and too few rows'}, so {result}.")
+        parts[part], rows = rows[held], rows[~held]
+    return Split(rows, parts["validation"], parts["test"], tuple(notes))
+
+
+def _named_subjects(dataset: Dataset, names: tuple[str, ...]) -> np.ndarray:
+    if unknown := [name for name in names if name not in dataset.subject_names]:
+        raise InputError(f"data.test_subjects names {unknown[0]!r}, which is not a subject in the data.")
+    if dataset.subjects is None or set(names) == set(dataset.subject_names):
+        raise InputError("data.test_subjects leaves no subject to train on.")
+    return np.isin(dataset.subjects, [dataset.subject_names.index(name) for name in names])
+
+
+def _whole_subjects(
+    dataset: Dataset, rows: np.ndarray, share: float, keep: int, random: np.random.Generator
+) -> np.ndarray:
+    """Mark a share of the subjects, passing over any that holds the last rows of a class."""
+    if dataset.subjects is None:
+        return np.zeros(len(rows), bool)
+    subjects = dataset.subjects[rows]
+    has_class = np.zeros((len(dataset.subject_names), max(len(dataset.target.classes), 1)), bool)
+    has_class[subjects, dataset.labels(rows)] = True
+    present, holders = np.flatnonzero(has_class.any(axis=1)), has_class.sum(axis=0)
+    wanted = min(max(int(share * len(present) + 0.5), 1), len(present) - keep)
+    held = np.zeros(len(has_class), bool)
+    for subject in random.permutation(present):
+        if wanted > 0 and (holders[has_class[subject]] > 1).all():
+            held[subject], holders, wanted = True, holders - has_class[subject], wanted - 1
+    return held[subjects]
+
+
+def _rows_by_class(dataset: Dataset, rows: np.ndarray, share: float, random: np.random.Generator) -> np.ndarray:
+    labels, held = dataset.labels(rows), np.zeros(len(rows), bool)
+    for label in np.unique(labels):
+        own = np.flatnonzero(labels == label)
+        held[random.permutation(own)[: min(int(share * len(own) + 0.5), len(own) - 1)]] = True
+    return held

@@ -1,0 +1,1 @@
+"""The operators of NEAT, compiled, on populations held as flat arrays."""

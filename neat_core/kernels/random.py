@@ -1,0 +1,72 @@
+"""Counter-based random streams, each derived from the run's seed, the generation, the genome and a purpose."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from neat_core.kernels.compiler import compiled, inlined
+from neat_core.kernels.lanes import log_of_number
+
+Stream = np.ndarray  # int64 (1,): the state
+
+
+class Purpose(IntEnum):
+    SPLIT = 0
+    BALANCE = 1
+    SHUFFLE = 2
+    START = 3
+    SELECT = 4
+    BREED = 5
+    SAMPLE = 6
+    GROW = 7
+    TRAIN = 8
+    PRUNE = 9
+    RETRAIN = 10
+    REFIT = 11
+    FITNESS = 12
+
+
+def generator(seed: int, purpose: Purpose, generation: int = 0) -> np.random.Generator:
+    return np.random.default_rng([seed, purpose, generation])
+
+
+def genome_seeds(seed: int, purpose: Purpose, generation: int, genomes: int) -> np.ndarray:
+    """A seed for each genome. It travels with the genome, so results do not depend on the shards."""
+    return generator(seed, purpose, generation).integers(2**63, size=genomes)
+
+
+@inlined
+def mix(first: int, second: int) -> np.int64:
+    """Scramble two numbers into one of 63 bits."""
+    bits = np.uint64(first) * np.uint64(0xD1342543DE82EF95) + np.uint64(second) + np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(1))
+
+
+@compiled
+def open_stream(seed: int) -> Stream:
+    stream = np.empty(1, np.int64)
+    stream[0] = seed
+    return stream
+
+
+@inlined
+def uniform(stream: Stream) -> float:
+    stream[0] += 1
+    return (mix(stream[0], stream[0] >> 32) >> 10) / 2.0**53
+
+
+@inlined
+def below(stream: Stream, bound: int) -> int:
+    return int(uniform(stream) * bound)
+
+
+@inlined
+def normal(stream: Stream) -> float:
+    """The polar method, on our own logarithm, since the system's may differ between CPUs."""
+    while True:
+        x, y = 2 * uniform(stream) - 1, 2 * uniform(stream) - 1
+        square = x * x + y * y
+        if 1e-30 < square < 1:
+            return x * np.sqrt(-2 * log_of_number(square) / square)

@@ -1,0 +1,53 @@
+"""How well a model did on some rows, in all and for each class and subject."""
+
+from typing import Any
+
+import numpy as np
+
+from neat_core.data.dataset import Dataset
+
+
+def scores(dataset: Dataset, rows: np.ndarray, outputs: np.ndarray) -> dict[str, Any]:
+    """`outputs` has a row for each of `rows`, and a column for each of the dataset's classes or targets."""
+    measure = _regression_scores if dataset.target.kind == "values" else _class_scores
+    result = measure(dataset, rows, outputs)
+    if dataset.subjects is not None:
+        order = np.argsort(dataset.subjects[rows], kind="stable")
+        present, starts = np.unique(dataset.subjects[rows[order]], return_index=True)
+        result["by_subject"] = {
+            dataset.subject_names[subject]: measure(dataset, rows[own], outputs[own], brief=True)
+            for subject, own in zip(present, np.split(order, starts[1:]), strict=True)
+        }
+    return result
+
+
+def _class_scores(dataset: Dataset, rows: np.ndarray, outputs: np.ndarray, brief: bool = False) -> dict[str, Any]:
+    classes, labels = dataset.target.classes, dataset.labels(rows)
+    cells = labels.astype(np.int64) * len(classes) + outputs.argmax(axis=1)
+    confusion = np.bincount(cells, minlength=len(classes) ** 2).reshape(len(classes), -1)
+    totals = confusion.sum(axis=1)
+    recall = {name: float(confusion[i, i] / totals[i]) for i, name in enumerate(classes) if totals[i]}
+    if dataset.target.kind == "label":
+        losses = -np.log(outputs[np.arange(len(rows)), labels].clip(1e-30))
+    else:
+        losses = -(dataset.targets[rows] * np.log(outputs.clip(1e-30))).sum(axis=1)
+    return {
+        "rows": len(rows),
+        "accuracy": float(confusion.trace() / len(rows)),
+        "balanced_accuracy": float(np.mean(list(recall.values()))),
+        "loss": float(losses.mean(dtype=np.float64)),
+        "recall_by_class": recall,
+    } | ({} if brief else {"confusion": confusion.tolist()})
+
+
+def _regression_scores(dataset: Dataset, rows: np.ndarray, outputs: np.ndarray, brief: bool = False) -> dict[str, Any]:
+    truth = dataset.targets[rows].astype(np.float64)
+    misses, variances = outputs - truth, truth.var(axis=0)
+    squared = np.square(misses).mean(axis=0)
+    r2 = np.where(variances > 0, 1 - squared / np.maximum(variances, 1e-300), squared == 0)
+    return {
+        "rows": len(rows),
+        "r2": float(r2.mean()),
+        "mean_absolute_error": float(np.abs(misses).mean()),
+        "root_mean_squared_error": float(np.sqrt(squared.mean())),
+    } | ({} if brief else {"r2_by_target": dict(zip(dataset.target.columns, r2.tolist(), strict=True))})
