@@ -1,5 +1,6 @@
 """The job: the algorithm's settings, plus which files to read and where to run."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,6 +9,7 @@ from pydantic import Field, field_validator
 
 from jobs.job_text import parse_overrides, parse_yaml, read_text
 from jobs.validation import validated
+from jobs.yahni import COUNTERPARTS, read_experiment
 from neat_core.data.windows import WindowSettings
 from neat_core.errors import InputError
 from neat_core.presets import merged
@@ -25,7 +27,9 @@ class Reading(Section):
     skip_rows: tuple[int, ...] = ()
     missing: tuple[str, ...] = ()
     not_missing: tuple[str, ...] = ()
-    rename_labels: dict[str, str] = {}
+    ignore: tuple[str, ...] = ()
+    rename_labels: dict[str, str] = Field(default_factory=dict)
+    normalize_probabilities: bool = False
 
     @field_validator("encoding")
     @classmethod
@@ -49,8 +53,8 @@ class JobData(DataSettings, Reading):
     files: tuple[str, ...] = ()
     target: str | tuple[str, ...] = ()
     features: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    exact_labels: bool = False
     windows: WindowSettings | None = None
 
     @field_validator("target")
@@ -120,6 +124,20 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     return given
 
 
+def _read_properties(path: Path) -> dict[str, Any]:
+    given, notes = read_experiment(path)
+    try:
+        validated(Job, given)
+    except InputError as error:
+        message = str(error)
+        for theirs, ours in COUNTERPARTS.items():
+            message = message.replace(f"{ours} cannot", f"{theirs} cannot")
+        raise InputError(f"{path}: {message}") from error
+    for note in notes:
+        print(note, file=sys.stderr)
+    return given
+
+
 def _with_absolute_files(given: dict[str, Any], folder: Path) -> dict[str, Any]:
     data = given.get("data")
     files = data.get("files") if isinstance(data, dict) else None
@@ -129,4 +147,4 @@ def _with_absolute_files(given: dict[str, Any], folder: Path) -> dict[str, Any]:
     return merged(given, {"data": {"files": [str(folder.absolute() / Path(file).expanduser()) for file in files]}})
 
 
-_JOB_READERS = {".yaml": _read_yaml, ".yml": _read_yaml}
+_JOB_READERS = {".yaml": _read_yaml, ".yml": _read_yaml, ".properties": _read_properties}

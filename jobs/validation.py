@@ -73,6 +73,8 @@ def _message(key: str, faults: list[Any], keys: list[str]) -> str:
     if kind == "model_type":
         example = next(known for known in keys if known.startswith(f"{key}."))
         return f"{key} is a section, with settings such as {example}. It cannot be {shown(value)}."
+    if kind == "literal_error":
+        faults = [fault for fault in faults if fault["input"] == value]
     wishes = dict.fromkeys(fault["msg"].removeprefix("Input should be ").split(", unable")[0] for fault in faults)
     wish = " or ".join(wishes).replace("a valid tuple", "a list").replace("a valid string", "text")
     message = (

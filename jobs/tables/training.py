@@ -1,31 +1,140 @@
 """Reading a job's files into a dataset."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
-from jobs.job import Job
-from jobs.tables.files import find_files, short_names
-from neat_core.data.dataset import Dataset, Features, Target
+from jobs.job import Job, JobData
+from jobs.tables import targets
+from jobs.tables.columns import choose_columns
+from jobs.tables.files import find_files
+from jobs.tables.limits import check_memory
+from jobs.tables.screening import suspicions, useless_columns
+from jobs.tables.sheets import read_sheets
+from jobs.tables.source import Request
+from neat_core.data.dataset import Dataset, Features, Preparation, Target
+from neat_core.data.names import listed, shown
+from neat_core.data.preparing import find_windows, window_columns, windowed
+from neat_core.data.sheet import Sheet
 from neat_core.errors import InputError
 
 
 def load_dataset(job: Job) -> tuple[Dataset, list[str]]:
-    """The labelled rows of a job's files, and notes for the user on what was read."""
-    files, names = find_files(job.data.files), job.data.targets
-    tables = [pyarrow.csv.read_csv(file) for file in files]
-    table = pa.concat_tables(tables, promote_options="permissive")
-    if not names or not set(names) <= set(table.column_names):
-        raise InputError("Name a column of the table with --target or data.target.")
-    if job.task == "regression" or len(names) > 1:
-        target = Target("values", names) if job.task == "regression" else Target("probabilities", names, names)
-        targets = Features.from_table(table.select(names)).values.T.copy()
-    else:
-        labels = Features.from_table(pa.table({"label": table[names[0]].cast(pa.string())}))
-        target, targets = Target("label", names, labels.columns[0].categories or ()), labels.values[0].astype(np.int32)
-    features = Features.from_table(table.drop_columns(list(names)))
-    notes = [f"Read {len(table):,} rows with {len(features.columns)} features."]
-    if len(files) == 1:
-        return Dataset(features, target, targets), notes
-    subjects = np.repeat(np.arange(len(files), dtype=np.int32), [len(table) for table in tables])
-    return Dataset(features, target, targets, subjects, tuple(short_names(files))), notes
+    """The labelled rows of a job's files, and notes on what was read, was left out and looks suspicious."""
+    dataset, _, notes = load_with_rows(job)
+    pa.default_memory_pool().release_unused()
+    return dataset, notes
+
+
+def request_for(job: Job, precise: bool = False) -> Request:
+    data = job.data
+    if not data.targets:
+        raise InputError("Name the column to predict with --target, or as data.target in the job file.")
+    labels = data.targets if job.task == "classification" and len(data.targets) == 1 else ()
+    as_text = (*labels, *_groups(data), *data.categorical)
+    needed = (*data.targets, *_groups(data), *data.features)
+    only = (*needed, *data.categorical, *data.ignore) if data.features and not precise else None
+    return Request(data, needed, as_text, only, precise)
+
+
+def load_with_rows(job: Job) -> tuple[Dataset, np.ndarray, list[str]]:
+    """As `load_dataset`, and which of the files' rows, or windows, the dataset has."""
+    data, windows = job.data, job.data.windows
+    sheets, notes = read_sheets(find_files(data.files), request_for(job))
+    _check_sheets(sheets, data)
+    truth = targets.read_truth(sheets, _target(job, sheets[0]), data)
+    targets.check_classes(sheets, truth, data)
+    subjects = targets.read_subjects(sheets, data.subject, needed=truth.codes() >= 0)
+    starts, window_notes = find_windows(sheets, windows, data.subject) if windows else (None, [])
+    keep, truth, label_notes = targets.labelled_rows(truth, starts, windows.size if windows else 1)
+
+    names, text, column_notes = choose_columns(sheets, data, roles=(*data.targets, *_groups(data)))
+    features = Features.from_sheets(sheets, names, text)
+    useless = useless_columns(features, subjects[0], are_chosen=bool(data.features))
+    column_notes += [f"Left out as {reason}: {listed(columns)}." for reason, columns in useless.items()]
+    features = _compacted(features, set().union(*useless.values()), None if windows or keep.all() else keep)
+    if not features.columns:
+        raise InputError(" ".join(["No column is left to learn from.", *column_notes]))
+    if windows and starts is not None:
+        starts, columns = starts[keep], window_columns(features.columns, windows)
+        check_memory("The windows", len(starts), len(columns), "Raise data.windows.stride")
+        if len({column.name for column in columns}) < len(columns):
+            raise InputError("A text column has the name of a window statistic. Rename it, or list it in data.ignore.")
+        features = windowed(features, columns, starts, windows.size)
+    inputs = sum(len(column.categories or [0]) for column in features.columns)
+    if text:
+        check_memory("With a column for each category", len(features) / 3, inputs, "Leave some out with data.ignore")
+
+    preparation = Preparation(missing=data.missing, windows=windows, subject=data.subject if windows else None)
+    codes, subject_names = targets.subjects_of(subjects, keep if starts is None else starts)
+    dataset = Dataset(features, truth.target, truth.values, codes, subject_names, None, preparation, starts)
+    _check_classes_to_learn(dataset)
+    left_out = [*notes, *window_notes, *label_notes, *column_notes]
+    return dataset, keep, [*_description(dataset, sheets), *left_out, *suspicions(dataset)]
+
+
+def _groups(data: JobData) -> tuple[str, ...]:
+    return tuple(filter(None, (data.subject, data.windows.recording if data.windows else None)))
+
+
+def _check_sheets(sheets: Sequence[Sheet], data: JobData) -> None:
+    for sheet in sheets:
+        roles = [sheet.spelling(name) for name in (*data.targets, *filter(None, [data.subject]))]
+        if len(set(roles)) < len(roles):
+            raise InputError(f"data.target and data.subject name a column twice: {listed(roles)}.")
+        if data.windows and data.windows.recording:
+            sheet.spelling(data.windows.recording)
+        if len(sheet) == 0:
+            raise InputError(f"{sheet.source} has a header but no rows.")
+
+
+def _target(job: Job, sheet: Sheet) -> Target:
+    names = tuple(map(sheet.spelling, job.data.targets))
+    if job.task == "regression":
+        return Target("values", names)
+    return Target("label", names) if len(names) == 1 else Target("probabilities", names, names)
+
+
+def _compacted(features: Features, left_out: set[str], rows: np.ndarray | None) -> Features:
+    """The features without some columns and rows. This overwrites them, because a copy could double the memory."""
+    kept = [index for index, column in enumerate(features.columns) if column.name not in left_out]
+    count = len(features) if rows is None else int(rows.sum())
+    values = features.values.reshape(-1)[: len(kept) * count].reshape(len(kept), count)
+    for position, index in enumerate(kept):
+        if rows is not None or position != index:
+            values[position] = features.values[index] if rows is None else features.values[index][rows]
+    return Features(tuple(features.columns[index] for index in kept), values)
+
+
+def _check_classes_to_learn(dataset: Dataset) -> None:
+    if len(dataset.target.classes) == 1:
+        name, only = dataset.target.columns[0], dataset.target.classes[0]
+        raise InputError(f"The target {shown(name)} is {shown(only)} in every row. Training needs two classes or more.")
+
+
+def _description(dataset: Dataset, sheets: Sequence[Sheet]) -> Iterator[str]:
+    target, columns = dataset.target, dataset.features.columns
+    rows = _counted(sum(map(len, sheets)), "row")
+    used = _counted(len(dataset), "row" if dataset.window_starts is None else "window")
+    subjects = _counted(len(dataset.subject_names), "subject") if dataset.subject_names else "no subjects"
+    outputs = f"{len(target.classes):,} classes" if target.classes else _counted(len(target.columns), "numeric target")
+    yield (
+        f"Read {rows} from {_counted(len(sheets), 'file')}{f', giving {used}' * (used != rows)}: "
+        f"{subjects}, {outputs}, {_counted(len(columns), 'feature')}."
+    )
+    if target.classes:
+        counts = np.bincount(dataset.labels(), minlength=len(target.classes))
+        yield f"Classes: {listed(f'{name} ({count:,})' for name, count in zip(target.classes, counts, strict=True))}."
+    yield f"Features: {listed((column.name for column in columns), most=20)}."
+    if text := [f"{column.name} ({len(column.categories)})" for column in columns if column.categories]:
+        yield f"Read as categories: {listed(text)}."
+    gaps = zip(columns, (np.count_nonzero(np.isnan(values)) for values in dataset.features.values), strict=True)
+    if with_gaps := [f"{column.name} ({count:,})" for column, count in gaps if count]:
+        yield f"Missing values: {listed(with_gaps)}."
+    if target.kind == "label" and len(targets.numeric_labels(target.classes)) > targets.MANY_NUMERIC_CLASSES:
+        yield "Warning: the target's many numbers are taken as classes. To predict a number, set task to regression."
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,11 +1,16 @@
 """A table as arrays, before anything is learned from it."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+
+from neat_core.data.cells import holds_numbers
+from neat_core.data.sheet import Sheet, joined_numbers, joined_text
+from neat_core.data.windows import WindowSettings
+from neat_core.settings import Section
 
 
 class Column(NamedTuple):
@@ -22,25 +27,36 @@ class Features:
 
     @classmethod
     def from_table(cls, table: pa.Table) -> "Features":
-        values = np.empty((table.num_columns, table.num_rows), np.float32)
+        text = {column.name for column in table.schema if not holds_numbers(column.type)}
+        return cls.from_sheets([Sheet.in_memory(table)], table.column_names, text)
+
+    @classmethod
+    def from_sheets(cls, sheets: Sequence[Sheet], names: Sequence[str], text: Collection[str]) -> "Features":
+        """Move the named columns out of the sheets, one at a time, so that the table is never held twice."""
+        values = np.empty((len(names), sum(map(len, sheets))), np.float32)
         columns = []
-        for name, cells, row in zip(table.column_names, table.columns, values, strict=True):
-            categories = None
-            if not _is_numeric(cells.type):
-                cells = cells.cast(pa.string())
-                categories = tuple(sorted(pc.unique(cells).drop_null().to_pylist()))
-                cells = pc.index_in(cells, pa.array(categories, pa.string()))
-            row[:] = cells.cast(pa.float32(), safe=False).to_numpy()
-            columns.append(Column(name, categories))
+        for name, row in zip(names, values, strict=True):
+            if name in text:
+                codes, categories = joined_text(sheets, name)
+                row[:] = np.where(codes < 0, np.nan, codes)
+                columns.append(Column(name, categories))
+            else:
+                joined_numbers(sheets, name, out=row)
+                columns.append(Column(name))
+            for sheet in sheets:
+                sheet.release(name)
         return cls(tuple(columns), values)
 
     def __len__(self) -> int:
         return self.values.shape[1]
 
 
-def _is_numeric(kind: pa.DataType) -> bool:
-    checks = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean, pa.types.is_null
-    return any(check(kind) for check in checks)
+class Preparation(Section):
+    """How a table became features. A model stores this, to treat new tables alike."""
+
+    missing: tuple[str, ...] = ()  # the user's own markers of a gap
+    windows: WindowSettings | None = None
+    subject: str | None = None  # the column whose changes end a window
 
 
 @dataclass(frozen=True)
@@ -65,6 +81,8 @@ class Dataset:
     subjects: np.ndarray | None = None  # int32 (rows,) positions in `subject_names`
     subject_names: tuple[str, ...] = ()
     weights: np.ndarray | None = None  # float32 (rows,) the user's own row weights
+    preparation: Preparation = field(default_factory=Preparation)
+    window_starts: np.ndarray | None = None  # int64 (rows,) ascending: the first raw row of each window
 
     def __len__(self) -> int:
         return len(self.targets)

@@ -3,7 +3,7 @@
 import difflib
 import math
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 
 def folded(name: str) -> str:
@@ -21,14 +21,18 @@ def meaning(label: str) -> str | float:
     return number if is_exact else folded(label)
 
 
-def positions(wanted: Iterable[str], known: Sequence[str]) -> list[int | None]:
-    """Where each name is in `known`: spelled the same or, failing that, the only one with its meaning."""
-    exact = {name: position for position, name in enumerate(known)}
-    alike: dict[str | float, int | None] = {}
-    for name, position in exact.items():
-        key = meaning(name)
-        alike[key] = None if key in alike else position
-    return [exact[name] if name in exact else alike.get(meaning(name)) for name in wanted]
+class Names:
+    """Finds a name among known ones: spelled the same or, failing that, the only one with its meaning."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self._exact = {name: name for name in known}
+        self._alike: dict[str | float, str | None] = {}
+        for name in self._exact:
+            key = meaning(name)
+            self._alike[key] = None if key in self._alike else name
+
+    def find(self, name: str) -> str | None:
+        return self._exact.get(name) or self._alike.get(meaning(name))
 
 
 def nearest(name: str, known: Iterable[str]) -> str:

@@ -1,0 +1,56 @@
+"""Parquet and Arrow files, read a batch at a time so that wide number types never fill the memory."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from jobs.tables.limits import check_columns, check_memory
+from jobs.tables.source import Request, Source, among
+
+_BATCH_CELLS = 2**21
+
+
+def read_parquet(path: Path, request: Request) -> Source:
+    with pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=2**16) as file:
+        schema = _needed(path, file.schema_arrow, request)
+        check_memory(path, file.metadata.num_rows, len(schema))
+        batches = file.iter_batches(_BATCH_CELLS // max(len(schema), 1), columns=schema.names)
+        return _source(batches, schema, request)
+
+
+def read_arrow(path: Path, request: Request) -> Source:
+    with pa.OSFile(str(path)) as file:
+        is_stream = file.read(6) != b"ARROW1"
+        file.seek(0)
+        reader = pa.ipc.open_stream(file) if is_stream else pa.ipc.open_file(file)
+        schema = _needed(path, reader.schema, request)
+        check_memory(path, file.size() / 8 / max(len(reader.schema), 1), len(schema))
+        batches = reader if is_stream else map(reader.get_batch, range(reader.num_record_batches))
+        return _source(batches, schema, request)
+
+
+def _needed(path: Path, schema: pa.Schema, request: Request) -> pa.Schema:
+    check_columns(path, len(schema))
+    if not request.only:
+        return schema
+    found = among(schema.names, request.only)
+    if len(among(schema.names, request.expected)) < len(request.expected) or not found:
+        return schema  # so that the message on an absent column can list the others
+    return pa.schema([column for column in schema if column.name in found])
+
+
+def _source(batches: Iterable[pa.RecordBatch], schema: pa.Schema, request: Request) -> Source:
+    as_text, names = among(schema.names, request.as_text), set(schema.names)
+
+    def narrowed(column: pa.Field) -> pa.Field:
+        is_number = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
+        is_narrowed = is_number and column.name not in as_text and not request.precise
+        return pa.field(column.name, pa.float32() if is_narrowed else column.type)
+
+    narrow = pa.schema(map(narrowed, schema))
+    chosen = (batch.select([at for at, name in enumerate(batch.schema.names) if name in names]) for batch in batches)
+    table = pa.Table.from_batches([batch.cast(narrow, safe=False) for batch in chosen], narrow)
+    table = table.rename_columns([" ".join(name.split()) for name in table.column_names])
+    return Source(table, lambda row: f"row {row + 1}" if row >= 0 else "schema")

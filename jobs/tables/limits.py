@@ -1,0 +1,24 @@
+"""The limits on a table, each far above real use."""
+
+import psutil
+
+from neat_core.errors import InputError
+
+MAX_COLUMNS = 20_000
+MAX_CLASSES = 1_000
+MAX_CATEGORIES = 1_000
+_BYTES_A_CELL = 3 * 4  # a float32 as read, as shared with the workers, and as encoded
+
+
+def check_columns(source: object, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{source} has {columns:,} columns. The limit is {MAX_COLUMNS:,}.")
+
+
+def check_memory(source: object, rows: float, columns: int, advice: str = "Use fewer rows or columns") -> None:
+    needed, free = rows * columns * _BYTES_A_CELL, psutil.virtual_memory().available
+    if needed > free:
+        raise InputError(
+            f"{source}: about {rows:,.0f} rows of {columns:,} columns need {needed / 1e9:,.1f} GB of memory, "
+            f"and {free / 1e9:,.1f} GB are free. {advice}."
+        )

@@ -1,0 +1,165 @@
+"""Reading what is predicted, and whose rows they are."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from jobs.job import JobData, Reading
+from jobs.tables.files import short_names
+from jobs.tables.limits import MAX_CLASSES
+from neat_core.data.dataset import Target
+from neat_core.data.names import folded, meaning, shown
+from neat_core.data.sheet import Sheet, fault_at, joined_numbers, joined_text, sorted_codes
+from neat_core.data.windows import is_uniform, window_statistics
+from neat_core.errors import InputError
+
+_SUM_TOLERANCE = 0.05  # what rounding ten probabilities to two digits can do
+MANY_NUMERIC_CLASSES = 20
+_MOST_WHOLE_CLASSES = 100
+
+
+class Truth(NamedTuple):
+    target: Target
+    values: np.ndarray  # as Dataset.targets, with -1 or NaN in an unlabelled row
+
+    def codes(self) -> np.ndarray:
+        """Each row's class, 0 for regression, or -1 if it is unlabelled."""
+        if self.target.kind == "label":
+            return self.values
+        classes = self.values.argmax(axis=1) if self.target.kind == "probabilities" else 0
+        return np.where(np.isnan(self.values).any(axis=1), -1, classes)
+
+
+def read_truth(sheets: Sequence[Sheet], target: Target, reading: Reading) -> Truth:
+    """The columns of `target`. For a label, the classes are those found."""
+    if target.kind == "label":
+        codes, labels = joined_text(sheets, target.columns[0])
+        if reading.rename_labels:
+            codes, labels = sorted_codes(codes, [reading.rename_labels.get(label, label) for label in labels])
+        return Truth(Target("label", target.columns, labels), codes)
+    values = np.stack([joined_numbers(sheets, name) for name in target.columns], axis=1)
+    if target.kind == "probabilities":
+        values = _probabilities(sheets, target.columns, values, reading.normalize_probabilities)
+    return Truth(target, values)
+
+
+def _probabilities(sheets: Sequence[Sheet], names: Sequence[str], values: np.ndarray, normalize: bool) -> np.ndarray:
+    if (values < 0).any():
+        row, column = np.argwhere(values < 0)[0]
+        problem = f"the probability {values[row, column]:g} is negative. To predict numbers, set task to regression"
+        raise fault_at(sheets, row, names[column], f"{problem}; if it marks a gap, add it to data.missing")
+    is_labelled = ~np.isnan(values).all(axis=1)
+    values = np.nan_to_num(values)
+    sums = sum(column.astype(np.float64) for column in values.T)
+    if not normalize and (is_off := is_labelled & (np.abs(sums - 1) > _SUM_TOLERANCE)).any():
+        row = int(is_off.argmax())
+        raise fault_at(
+            sheets,
+            row,
+            names[0],
+            f"the class probabilities sum to {np.nansum(values[row]):g}, not 1. To scale percentages or votes, and "
+            "leave out rows of zeros, set data.normalize_probabilities to true; "
+            "to predict numbers, set task to regression",
+        )
+    with np.errstate(invalid="ignore"):
+        return (values / np.reshape(sums, (-1, 1))).astype(np.float32)
+
+
+def check_classes(sheets: Sequence[Sheet], truth: Truth, data: JobData) -> None:
+    """Refuse labels that are measurements, too many, or one class spelled in two ways."""
+    name, labels = truth.target.columns[0], truth.target.classes
+    is_declared = folded(name) in map(folded, data.categorical)
+    if len(labels) > MANY_NUMERIC_CLASSES and not is_declared and _look_like_measurements(labels, len(truth.values)):
+        raise InputError(
+            f"The target {shown(name)} holds {len(labels):,} different numbers. To predict a number, set task to "
+            "regression. If they are classes, list the column in data.categorical."
+        )
+    if len(labels) > MAX_CLASSES:
+        raise InputError(f"The target {shown(name)} has {len(labels):,} classes. The limit is {MAX_CLASSES:,}.")
+    if truth.target.kind != "label":
+        return
+    first_spelling: dict[str | float, int] = {}
+    for code, label in enumerate(labels):
+        if label.startswith("#") and label.endswith(("!", "?")):
+            problem = f"{shown(label)} is a spreadsheet's error. To leave such rows out, add it to data.missing"
+            raise fault_at(sheets, int((truth.values == code).argmax()), name, problem)
+        other = first_spelling.setdefault(meaning(label), code)
+        if other != code and not data.exact_labels:
+            rare, usual = sorted((code, other), key=lambda code: (truth.values == code).sum())
+            raise fault_at(
+                sheets,
+                int((truth.values == rare).argmax()),
+                name,
+                f"the labels {shown(labels[rare])} and {shown(labels[usual])} differ only in case or spelling. "
+                f"If they are one class, set data.rename_labels to {{{shown(labels[rare])}: {shown(labels[usual])}}}; "
+                "if two, set data.exact_labels to true",
+            )
+
+
+def numeric_labels(labels: Sequence[str]) -> list[float]:
+    """The labels as numbers, if nearly all are."""
+    numbers = [value for label in labels if isinstance(value := meaning(label.replace(",", ".")), float)]
+    return numbers if len(numbers) >= 0.9 * len(labels) else []
+
+
+def _look_like_measurements(labels: Sequence[str], rows: int) -> bool:
+    numbers = numeric_labels(labels[: 2 * MAX_CLASSES])
+    return len(numbers) > min(_MOST_WHOLE_CLASSES, rows / 5) or not all(number.is_integer() for number in numbers)
+
+
+def labelled_rows(truth: Truth, starts: np.ndarray | None, size: int) -> tuple[np.ndarray, Truth, list[str]]:
+    """Which rows, or windows, have one label throughout; the truth of those; and notes on the others."""
+    codes = truth.codes()
+    if starts is None:
+        keep = codes >= 0
+        values = truth.values if keep.all() else truth.values[keep]
+        left_out = {"unlabelled rows": (~keep).sum()}
+    else:
+        has_one_label = is_uniform(codes, starts, size)
+        keep = has_one_label & (codes[starts] >= 0)
+        left_out = {
+            "windows that span two labels": (~has_one_label).sum(),
+            "unlabelled windows": (has_one_label & ~keep).sum(),
+        }
+        if truth.target.kind == "label":
+            values = codes[starts[keep]]
+        else:
+            values = np.stack(
+                [window_statistics(column, starts[keep], size, ["mean"])[0] for column in truth.values.T], 1
+            )
+    if not keep.any():
+        unit = "row has a value" if starts is None else "window has one label throughout"
+        raise InputError(f"No {unit} in the target {shown(truth.target.columns[0])}.")
+    target = truth.target
+    if target.kind == "label" and (starts is not None):
+        values, classes = sorted_codes(values, target.classes)
+        target = Target("label", target.columns, classes)
+    return keep, Truth(target, values), [f"Left out {count:,} {what}." for what, count in left_out.items() if count]
+
+
+def read_subjects(
+    sheets: Sequence[Sheet], column: str | None, needed: np.ndarray
+) -> tuple[np.ndarray | None, tuple[str, ...]]:
+    """The subject of each row, by a column or else by file. Rows that are not `needed` may have none."""
+    if column is None:
+        if len(sheets) == 1:
+            return None, ()
+        names = short_names([Path(sheet.source) for sheet in sheets])
+        return np.repeat(np.arange(len(sheets), dtype=np.int32), [len(sheet) for sheet in sheets]), tuple(names)
+    codes, found = joined_text(sheets, column)
+    if (is_absent := needed & (codes < 0)).any():
+        problem = "the row names no subject. Fill it in or, if a name such as NA is meant, add it to data.not_missing"
+        raise fault_at(sheets, int(is_absent.argmax()), column, problem)
+    # P1 and p1 as two subjects could put one person on both sides of a split.
+    spelling: dict[str, str] = {}
+    return codes, tuple(spelling.setdefault(folded(name), name) for name in found)
+
+
+def subjects_of(
+    subjects: tuple[np.ndarray | None, tuple[str, ...]], rows: np.ndarray
+) -> tuple[np.ndarray | None, tuple[str, ...]]:
+    """The subjects of some rows, and the names of those who have any."""
+    codes, names = subjects
+    return (None, ()) if codes is None else sorted_codes(codes[rows], names)

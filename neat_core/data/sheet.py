@@ -1,0 +1,191 @@
+"""One table whose cells are not yet interpreted, and which can say where a bad cell is."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from neat_core.data import cells
+from neat_core.data.names import Names, listed, meaning, nearest, shown
+from neat_core.errors import InputError
+
+
+class Sheet:
+    def __init__(
+        self,
+        source: str,
+        table: pa.Table,
+        place: Callable[[int], str] = lambda row: f"row {row + 1}",
+        missing: frozenset[str] = cells.MISSING,
+        stated_mark: str | None = None,
+        find_mark: Callable[[Iterable[pa.Array]], str | None] = cells.decimal_mark,
+    ) -> None:
+        """`place` turns a data row's index into words such as "line 7". It may be slow."""
+        self.source, self.place, self.missing = source, place, missing
+        self.names = list(dict.fromkeys(table.column_names))
+        self.skipped_rows = np.empty(0, np.int64)  # indices among all data rows, ascending
+        self._columns = dict(zip(table.column_names, table.columns, strict=True))
+        self._twice = {name for name, count in Counter(table.column_names).items() if count > 1}
+        self._rows, self._lookup = table.num_rows, Names(self.names)
+        self._stated_mark, self._find_mark = stated_mark, find_mark
+
+    @classmethod
+    def in_memory(cls, table: Any, missing: frozenset[str] = cells.MISSING) -> "Sheet":
+        """From an Arrow table, a data frame or a mapping of names to columns."""
+        try:
+            if isinstance(table, Mapping) or hasattr(table, "iloc"):
+                columns = [pa.array(column, from_pandas=True) for _, column in table.items()]
+                table = pa.table(columns, [str(name) for name in table])
+            return cls("the table", pa.table(table), missing=missing)
+        except (pa.ArrowException, TypeError, ValueError) as error:
+            raise InputError(f"Give an Arrow table, a data frame or a dict of equally long columns: {error}") from error
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def row_numbers(self, rows: Any) -> Any:
+        """The numbers of these rows among the source's data rows, from 1, skipped ones included."""
+        kept_before = self.skipped_rows - np.arange(len(self.skipped_rows))
+        return rows + np.searchsorted(kept_before, rows, side="right") + 1
+
+    def find(self, name: str) -> str | None:
+        """How this sheet spells a column's name."""
+        return self._lookup.find(name)
+
+    def spelling(self, name: str) -> str:
+        if found := self.find(name):
+            return found
+        raise InputError(self.absence(name))
+
+    def absence(self, name: str) -> str:
+        hint = f"The nearest is {shown(nearest(name, self.names))}; it has {listed(self.names)}." if self.names else ""
+        lists = " Write several names as [a, b]." if "," in name else ""
+        return f"{self.source} has no column {shown(name)}. {hint}{lists}"
+
+    def column(self, name: str) -> pa.ChunkedArray:
+        name = self.spelling(name)
+        if name in self._twice:
+            raise InputError(
+                f"{self.source}, {self.place(-1)}: the column {shown(name)} appears twice. "
+                "Rename one, or leave both out with data.ignore."
+            )
+        if pa.types.is_nested(self._columns[name].type):
+            raise InputError(f"{self.source}: the column {shown(name)} holds lists or records. List it in data.ignore.")
+        return self._columns[name]
+
+    def release(self, name: str) -> None:
+        self._columns.pop(self.spelling(name), None)
+
+    def remove(self, name: str) -> None:
+        self.release(name)
+        self.names.remove(name)
+        self._lookup = Names(self.names)
+
+    def fault(self, row: int, name: str, problem: str) -> InputError:
+        place = self.place(int(self.row_numbers(row)) - 1)
+        return InputError(f"{self.source}, {place}, column {shown(self.find(name) or name)}: {problem}.")
+
+    def skip_advice(self, row: int) -> str:
+        """How to leave a row out. Rows at the end count backwards, which suits files of any length."""
+        number = int(self.row_numbers(row))
+        from_end = number - 1 - len(self) - len(self.skipped_rows)
+        return f"add {from_end if -from_end < min(number, 10) else number} to data.skip_rows"
+
+    def trimmed(self, name: str, step: int = 1) -> pa.Array:
+        """Every `step`th cell as text, null for a gap."""
+        return self._trimmed(self.column(name), step)
+
+    def text(self, name: str) -> pa.DictionaryArray:
+        try:
+            return cells.encode_text(self.column(name), self.missing)
+        except pa.ArrowInvalid as error:
+            raise self._not_text() from error
+
+    def numbers(self, name: str) -> np.ndarray:
+        """A column as floats, with NaN for a gap. Values that a float32 cannot hold are refused."""
+        column = self.column(name)
+        if not cells.holds_numbers(column.type) or pa.types.is_decimal(column.type):
+            column = self._parsed(name)
+        if column.type != pa.float32():
+            column = column.cast(pa.float64(), safe=False)
+        numbers = column.to_numpy(zero_copy_only=False)
+        with np.errstate(over="ignore"):
+            single = numbers.astype(np.float32, copy=False)
+            for marker in self._missing_numbers:
+                numbers = np.where(single == np.float32(marker), np.nan, numbers)
+        if np.isinf(single).any() and (infinite := np.flatnonzero(np.isinf(single) & ~np.isnan(numbers))).size:
+            advice = f"To read it as a gap, add {single[infinite[0]]} to data.missing"
+            raise self.fault(int(infinite[0]), name, f"the value is infinite or beyond 3.4e38. {advice}")
+        return numbers
+
+    def _parsed(self, name: str) -> pa.Array:
+        is_exact = pa.types.is_decimal(self.column(name).type)
+        try:
+            return cells.parse_numbers(self.trimmed(name), "." if is_exact else self._mark, bool(self._stated_mark))
+        except cells.BadCell as bad:
+            advice = f". To leave out the row, such as one of units or totals, {self.skip_advice(bad.row)}"
+            raise self.fault(bad.row, name, bad.problem + advice) from None
+
+    def _trimmed(self, column: pa.ChunkedArray, step: int) -> pa.Array:
+        column = column[::step] if step > 1 else column
+        try:
+            return cells.trimmed(column.cast(pa.string()).combine_chunks(), self.missing)
+        except pa.ArrowInvalid as error:
+            raise self._not_text() from error
+
+    def _not_text(self) -> InputError:
+        return InputError(f"{self.source} has a column of bytes that are not UTF-8 text. List it in data.ignore.")
+
+    @cached_property
+    def _missing_numbers(self) -> list[float]:
+        values = [meaning(marker.replace(",", ".")) for marker in self.missing]
+        return [float(value) for value in values if isinstance(value, float) or value in ("inf", "-inf")]
+
+    @cached_property
+    def _mark(self) -> str | None:
+        step = max(1, len(self) // 20_000)
+        text = (column for column in self._columns.values() if column.type in (pa.string(), pa.large_string()))
+        return self._stated_mark or self._find_mark(self._trimmed(column, step) for column in text)
+
+
+def joined_numbers(sheets: Sequence[Sheet], name: str, out: np.ndarray | None = None) -> np.ndarray:
+    """A column of all sheets as float32."""
+    out = np.empty(sum(map(len, sheets)), np.float32) if out is None else out
+    return np.concatenate([sheet.numbers(name) for sheet in sheets], out=out, casting="same_kind")
+
+
+def joined_text(sheets: Sequence[Sheet], name: str) -> tuple[np.ndarray, tuple[str, ...]]:
+    """A column of all sheets as int32 positions (-1 for a gap) in its sorted distinct values, and those values."""
+    column = pa.chunked_array([sheet.text(name) for sheet in sheets]).combine_chunks()
+    return sorted_codes(column.indices.fill_null(-1).to_numpy(), column.dictionary.to_pylist())
+
+
+def sorted_codes(codes: np.ndarray, values: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Renumber codes so that their values are distinct, in use and sorted: numbers by size, then text."""
+    is_used = np.zeros(len(values) + 1, bool)
+    is_used[codes] = True
+    used = sorted({value for value, use in zip(values, is_used, strict=False) if use}, key=_order)
+    position = {value: index for index, value in enumerate(used)}
+    return np.array([position.get(value, -1) for value in values] + [-1], np.int32)[codes], tuple(used)
+
+
+def _order(value: str) -> tuple[bool, float, str]:
+    number = meaning(value)
+    return (False, number, value) if isinstance(number, float) else (True, 0.0, value)
+
+
+def locate(sheets: Sequence[Sheet], row: int) -> tuple[Sheet, int]:
+    """The sheet that holds a row of the joined table, and the row's index there."""
+    for sheet in sheets:
+        if row < len(sheet):
+            return sheet, int(row)
+        row -= len(sheet)
+    raise IndexError(row)
+
+
+def fault_at(sheets: Sequence[Sheet], row: int, name: str, problem: str) -> InputError:
+    sheet, row = locate(sheets, row)
+    return sheet.fault(row, name, problem)
