@@ -5,17 +5,27 @@ import sys
 
 import typer
 
+from cluster.errors import ClusterLost, ShardFailed
+from jobs.commands.resume import resume
+from jobs.commands.status import status
+from jobs.commands.train import train
 from jobs.errors import Stopped
 from neat_core.errors import InputError
 
 EXIT_STATUS: dict[type[Exception], int] = {
     InputError: 2,
     Stopped: os.EX_TEMPFAIL,
+    ClusterLost: os.EX_TEMPFAIL,
+    ShardFailed: 1,
     OSError: 1,
 }
 
 # Plain help: formatting it with rich would take longer than everything else that `--help` does.
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+app.command()(train)
+app.command()(resume)
+app.command()(status)
 
 
 @app.callback()
@@ -31,4 +41,4 @@ def main() -> None:
         app(prog_name="neat-cluster")
     except tuple(EXIT_STATUS) as error:
         print(f"neat-cluster: {error}", file=sys.stderr)
-        sys.exit(next(status for kind, status in EXIT_STATUS.items() if isinstance(error, kind)))
+        sys.exit(next(code for kind, code in EXIT_STATUS.items() if isinstance(error, kind)))

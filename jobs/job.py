@@ -84,6 +84,7 @@ class StudySettings(Section):
 class Job(Settings):
     task: Literal["classification", "regression"] = "classification"
     data: JobData = JobData()
+    baselines: bool = True
     checkpoint: CheckpointSettings = CheckpointSettings()
     study: StudySettings = StudySettings()
     cluster: ClusterSettings = ClusterSettings()
@@ -105,7 +106,10 @@ def load_job(sources: list[str], target: list[str] | None, overrides: list[str])
 
 
 def with_overrides(job: Job, overrides: list[str]) -> Job:
-    return _changed(job.model_dump(mode="json"), overrides)
+    given = job.model_dump(mode="json")
+    if "generations" in (parse_overrides(overrides).get("evolution") or ()):
+        given["evolution"]["patience"] = None  # as in a new job, unless the overrides set it too
+    return _changed(given, overrides)
 
 
 def to_yaml(job: Job) -> str:
