@@ -1,0 +1,86 @@
+"""What the user sees of a run while it goes on: a live line on a terminal, plain lines in a log."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from jobs.runs.metrics import Tally
+from neat_core.settings import EvolutionSettings
+
+LOG_SECONDS = 10
+
+
+class Display:
+    """Shows nothing."""
+
+    def note(self, text: str) -> None:
+        pass
+
+    def progress(self, tally: Tally, limits: EvolutionSettings, last: bool) -> None:
+        pass
+
+
+class LogDisplay(Display):
+    def __init__(self) -> None:
+        self._next_line = 0.0
+
+    def note(self, text: str) -> None:
+        print(text, file=sys.stderr, flush=True)
+
+    def progress(self, tally: Tally, limits: EvolutionSettings, last: bool) -> None:
+        if last or time.monotonic() >= self._next_line:
+            self._next_line = time.monotonic() + LOG_SECONDS
+            self.note(f"{time.strftime('%H:%M:%S')} {', '.join(_progress_facts(tally, limits, last))}")
+
+
+class LiveDisplay(Display):
+    def __init__(self, live: Live) -> None:
+        self._live = live
+
+    def note(self, text: str) -> None:
+        self._live.console.print(Text(text), soft_wrap=True)
+
+    def progress(self, tally: Tally, limits: EvolutionSettings, last: bool) -> None:
+        self._live.update(Text(", ".join(_progress_facts(tally, limits, last)), style="bold"))
+
+
+@contextmanager
+def open_display() -> Iterator[Display]:
+    console = Console(stderr=True)
+    if not console.is_interactive:
+        yield LogDisplay()
+        return
+    with Live(Text(), console=console, redirect_stdout=False) as live:
+        yield LiveDisplay(live)
+
+
+def duration(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
+
+
+def time_left(seconds: float, limits: EvolutionSettings) -> str:
+    may_end_sooner = any(
+        limit is not None for limit in (limits.patience, limits.target_fitness, limits.target_accuracy)
+    )
+    return f"{'up to' if may_end_sooner else 'about'} {duration(seconds)}"
+
+
+def figures(by_name: dict[str, float | None]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {value:.4f}" for name, value in by_name.items() if value is not None)
+
+
+def _progress_facts(tally: Tally, limits: EvolutionSettings, last: bool) -> Iterator[str]:
+    line = tally.last
+    yield f"generation {tally.generation}/{limits.generations}"
+    yield figures({key: line[key] for key in ("best_fitness", "validation_loss")})
+    yield f"{line['champion_connections']} connections"
+    yield f"{line['species']} species"
+    yield f"{tally.seconds_per_generation:.3g} s each"
+    if not last:
+        yield f"{time_left(tally.seconds_left(limits) or 0, limits)} left"

@@ -1,0 +1,33 @@
+"""Writing files so that a crash leaves the old content or the new, never a part."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+PARTIAL = ".partial"  # a folder has one writer, so one name will do, and crashes leave no pile of files
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    partial = path.parent / PARTIAL
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    _sync_folder(path.parent)
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_atomically(path, (json.dumps(value, indent=2) + "\n").encode())
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

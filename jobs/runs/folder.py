@@ -1,0 +1,122 @@
+"""What a run folder holds, and where. docs/runs.md describes each file."""
+
+import errno
+import json
+import shlex
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jobs.errors import Stopped
+from jobs.job import Job, load_job, to_yaml
+from jobs.runs import checkpoints, lock
+from jobs.runs.files import write_atomically
+from neat_core.errors import InputError
+
+if TYPE_CHECKING:
+    from neat_core.model import Model
+
+_OUT_OF_SPACE = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.lock = path / "driver.lock"
+        self.job = path / "job.yaml"
+        self.start = path / "start.json"
+        self.balance = path / "balance.json"
+        self.metrics = path / "metrics.jsonl"
+        self.checkpoints = path / "checkpoints"
+        self.model = path / "model.json"
+        self.front = path / "front"
+        self.summary = path / "summary.json"
+
+    @classmethod
+    def existing(cls, path: Path) -> "RunFolder":
+        folder = cls(path)
+        if not folder.holds_run:
+            raise InputError(f"{path} is not a run folder. `neat-cluster train --out` makes one.")
+        return folder
+
+    @property
+    def holds_run(self) -> bool:
+        return self.lock.is_file() and self.job.is_file()  # a job.yaml alone may be the user's own
+
+    @property
+    def is_finished(self) -> bool:
+        return self.summary.exists()
+
+    @property
+    def resume_command(self) -> str:
+        return shlex.join(["neat-cluster", "resume", str(self.path)])
+
+    def read_job(self) -> Job:
+        return load_job([str(self.job)], None, [])
+
+    def write_job(self, job: Job) -> None:
+        write_atomically(self.job, to_yaml(job).encode())
+
+    def read(self, file: Path) -> Any:
+        """One of the JSON files, or None if the run has not come that far."""
+        try:
+            return json.loads(file.read_bytes())
+        except FileNotFoundError:
+            return None
+        except ValueError as error:
+            raise InputError(f"{file} is damaged: {error}") from error
+
+    def champion(self) -> "Model | None":
+        """The finished run's model, or else the best so far, from the newest checkpoint."""
+        from neat_core.learner import champion_of
+        from neat_core.model import Model
+
+        if self.is_finished:
+            return Model.load(self.model)
+        checkpoint = checkpoints.load_newest(self.checkpoints)
+        return champion_of(checkpoint.state) if checkpoint else None
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Make the folder if need be, and be its only writer. A full disk becomes a stop."""
+        if not self.holds_run:
+            self._refuse_to_overwrite()
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            self.lock.touch()
+        except OSError as error:
+            raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from error
+        with lock.held(self.lock):
+            try:
+                yield
+            except OSError as error:
+                if error.errno not in _OUT_OF_SPACE:
+                    raise
+                raise Stopped(f"The disk has no room left for {self.path}: {error.strerror}.") from error
+
+    def discard(self) -> None:
+        """Remove a run that never began, and nothing else."""
+        for path in self._contents():
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+        self.lock.unlink()
+
+    def _contents(self) -> list[Path]:
+        return [
+            self.job,
+            self.start,
+            self.balance,
+            self.metrics,
+            self.checkpoints,
+            self.model,
+            self.front,
+            self.summary,
+        ]
+
+    def _refuse_to_overwrite(self) -> None:
+        if taken := [path.name for path in self._contents() if path.exists()]:
+            raise InputError(f"{self.path} is not a run folder, and a run would overwrite its {', '.join(taken)}.")

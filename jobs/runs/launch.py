@@ -1,0 +1,105 @@
+"""Running a job as a process of its own: the folder, signals, the terminal, the data and the cluster."""
+
+import signal
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from cluster import open_evaluator
+from cluster.errors import ClusterLost
+from jobs.errors import Stopped
+from jobs.job import Job
+from jobs.runs import checkpoints, start
+from jobs.runs.display import Display, open_display
+from jobs.runs.driver import drive
+from jobs.runs.files import PARTIAL
+from jobs.runs.folder import RunFolder
+from jobs.runs.printout import describe_summary
+from jobs.runs.stopping import Stop, on_signals
+from jobs.tables import load_dataset
+from neat_core.data.dataset import Dataset
+from neat_core.data.splitting import Split
+from neat_core.data.splitting import split as split_rows
+from neat_core.errors import InputError
+from neat_core.evaluator import Evaluator
+from neat_core.warm_up import is_cold, warm_up
+
+
+def start_or_resume(job: Job, path: Path, stop: Stop | None = None) -> None:
+    """Take the job to its end in `path`, going on from the run that is there if there is one, and print the result."""
+    folder, stop = RunFolder(path), stop or Stop()
+    try:
+        with on_signals(stop), folder.claimed(), _begun(folder, job), open_display() as display:
+            start.check_settings(folder, job)
+            summary = folder.read(folder.summary)
+            if summary is None or summary["ending_settings"] != start.ending_settings(job):
+                summary = _run(folder, job, stop, display)
+    except (Stopped, ClusterLost) as error:
+        raise Stopped(f"{error}\n{_how_to_go_on(folder)}") from error
+    print(describe_summary(summary, path))
+
+
+def require_unused(path: Path) -> None:
+    folder = RunFolder(path)
+    if folder.holds_run:
+        raise InputError(f"{path} already holds a run. Choose another --out, or go on with: {folder.resume_command}")
+    if path.is_dir() and any(file.name not in (folder.lock.name, PARTIAL) for file in path.iterdir()):
+        raise InputError(f"{path} is not empty. Choose another --out.")
+
+
+@contextmanager
+def _begun(folder: RunFolder, job: Job) -> Iterator[None]:
+    """A new run is resumable from its first moment, but a refused one must not block the corrected command."""
+    is_new = not folder.holds_run
+    if is_new:
+        folder.write_job(job)
+    try:
+        yield
+    except InputError:
+        if is_new and not folder.checkpoints.exists():
+            folder.discard()
+        raise
+
+
+def _run(folder: RunFolder, job: Job, stop: Stop, display: Display) -> dict[str, Any]:
+    with on_signals(stop, at_once=True):
+        dataset, split = _read_data(folder, job, display)
+        if is_cold():
+            display.note("Compiling the kernels for this CPU. That takes up to a minute, and happens only once.")
+            warm_up()  # before there are workers, or each would compile for itself
+    with ExitStack() as stack:
+        with ThreadPoolExecutor(1) as background:
+            background.submit(warm_up)  # loads the kernels while Ray starts
+            evaluator = stack.enter_context(_open_cluster(job))
+        shared = evaluator.share(dataset)
+        dataset = evaluator.fetch(shared)  # a view of the shared copy, so that ours is freed
+        return drive(folder, job, dataset, split, evaluator, shared, stop, display)
+
+
+def _read_data(folder: RunFolder, job: Job, display: Display) -> tuple[Dataset, Split]:
+    dataset, notes = load_dataset(job)
+    for note in notes:
+        display.note(note)
+    split = split_rows(dataset, job.data, job.seed)
+    start.begin(folder, job, dataset, split, notes)
+    for note in split.notes:
+        display.note(note)
+    return dataset, split
+
+
+def _open_cluster(job: Job) -> AbstractContextManager[Evaluator]:
+    try:
+        return open_evaluator(job.cluster.address, job.cluster.workers)
+    except SystemExit as error:  # while Ray starts, its own handler is in place
+        if error.code != signal.SIGTERM:
+            raise
+        raise Stopped("Stopped by SIGTERM.") from error
+
+
+def _how_to_go_on(folder: RunFolder) -> str:
+    if not folder.holds_run:
+        return "Nothing was saved yet: run the same command again."
+    generation = checkpoints.newest_generation(folder.checkpoints)
+    return f"The run is saved up to generation {generation}. Go on with: {folder.resume_command}"

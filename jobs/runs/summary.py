@@ -1,0 +1,91 @@
+"""What follows the last generation: the model, the front, the scores and summary.json."""
+
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from typing import Any
+
+from jobs.job import Job
+from jobs.runs.baselines import sample, score_baselines
+from jobs.runs.files import write_atomically, write_json
+from jobs.runs.folder import RunFolder
+from jobs.runs.metrics import Tally
+from jobs.runs.start import ending_settings
+from neat_core.data.dataset import Dataset
+from neat_core.data.splitting import Split
+from neat_core.learner import FrontPoint, Learner, champion_of
+from neat_core.model import Model
+from neat_core.scores import scores
+
+MAX_SEEN_ROWS = 200_000  # scores on rows that the run has seen are only a guide, so a sample will do
+
+
+def conclude(
+    folder: RunFolder, job: Job, dataset: Dataset, split: Split, learner: Learner, tally: Tally
+) -> dict[str, Any]:
+    began = time.perf_counter()
+    held_out = len(split.test) or len(split.validation)
+    with ThreadPoolExecutor(1) as background:
+        baselines = background.submit(score_baselines, dataset, split, job.seed) if job.baselines and held_out else None
+        model, front = learner.finish()
+        write_atomically(folder.model, model.to_json().encode())
+        front_entries = _write_front(folder, front)
+        scores_by_part = _scores_by_part(dataset, split, model, champion_of(learner.state()), job.seed)
+    failure = baselines and baselines.exception()  # a comparison that fails must not keep a run from finishing
+    summary = {
+        "format": 1,
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        "stop_reason": learner.stop_reason,
+        "ending_settings": ending_settings(job),
+        "generations": learner.generation,
+        "connections": model.connections,
+        "inputs": _inputs(model),
+        "unused_inputs": sorted({column.name for column in dataset.features.columns} - set(_inputs(model))),
+        "scored_on": list(scores_by_part)[-1],
+        "scores": scores_by_part,
+        "baselines": baselines.result() if baselines and not failure else {},
+        "baselines_failure": str(failure) if failure else None,
+        "front": front_entries,
+        "timings": {**tally.totals, "busy_share": tally.busy_share, "finish_seconds": time.perf_counter() - began},
+        "shards_by_host": dict(tally.shards_by_host),
+    }
+    write_json(folder.summary, summary)  # last, because it marks the run as finished
+    return summary
+
+
+def _scores_by_part(dataset: Dataset, split: Split, model: Model, before_refit: Model, seed: int) -> dict[str, Any]:
+    parts = {
+        "train": (model, sample(split.train, MAX_SEEN_ROWS, seed)),
+        "validation": (before_refit, sample(split.validation, MAX_SEEN_ROWS, seed)),  # the refit learns these rows
+        "test": (model, split.test),
+    }
+    return {
+        part: scores(dataset, rows, judged.outputs(dataset.features, rows))
+        for part, (judged, rows) in parts.items()
+        if len(rows)
+    }
+
+
+def _write_front(folder: RunFolder, front: list[FrontPoint]) -> list[dict[str, Any]]:
+    if folder.front.exists():
+        shutil.rmtree(folder.front)
+    folder.front.mkdir()
+    entries = []
+    for point in front:
+        path = folder.front / f"{point.connections:05d}.json"
+        write_atomically(path, point.model.to_json().encode())
+        entries.append(
+            {
+                "file": path.relative_to(folder.path).as_posix(),
+                "connections": point.connections,
+                "validation_loss": point.validation_loss,
+                "validation_score": point.validation_score,
+                "inputs": _inputs(point.model),
+            }
+        )
+    return entries
+
+
+def _inputs(model: Model) -> list[str]:
+    return [column.name for column in model.used_columns]
