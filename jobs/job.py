@@ -8,12 +8,12 @@ import yaml
 from pydantic import Field, field_validator
 
 from jobs.job_text import parse_overrides, parse_yaml, read_text
-from jobs.validation import validated
 from jobs.yahni import COUNTERPARTS, read_experiment
 from neat_core.data.windows import WindowSettings
 from neat_core.errors import InputError
 from neat_core.presets import merged
 from neat_core.settings import Amount, DataSettings, Section, Settings
+from neat_core.validation import validated
 
 
 class Reading(Section):

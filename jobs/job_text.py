@@ -10,7 +10,7 @@ import yaml
 
 from neat_core.data.names import shown
 from neat_core.errors import InputError
-from neat_core.presets import merged
+from neat_core.presets import merged, nested
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 16
@@ -82,8 +82,3 @@ def parse_overrides(overrides: list[str]) -> dict[str, Any]:
         is_yaml = text in _NULLS or (len(text) > 1 and text[0] in "[{'\"")
         changes = merged(changes, nested(key.strip(), parse_yaml(text, f"--set {key}") if is_yaml else text))
     return changes
-
-
-def nested(key: str, value: Any) -> dict[str, Any]:
-    section, dot, rest = key.partition(".")
-    return {section: nested(rest, value) if dot else value}

@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from jobs.job_text import nested, read_text
+from jobs.job_text import read_text
 from neat_core.data.names import nearest, shown
 from neat_core.errors import InputError
+from neat_core.presets import nested
 from neat_core.settings import TrainingSettings, merged
 
 # Keys whose value carries over as it is.

@@ -1,7 +1,6 @@
 """The generation loop on a table: ask, develop on the workers, tell, and keep the best."""
 
 import time
-from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from neat_core.kernels.random import Purpose, genome_seeds
 from neat_core.kernels.scoring import Rows, mean_errors
 from neat_core.model import Model
 from neat_core.planning import Planner
+from neat_core.progress import finite, limit_reached, work_metrics
 from neat_core.settings import Settings
 from neat_core.shards import STAGES, Developed, Plan, Shard, develop, equal_parts
 from neat_core.state import State, text_from, text_state
@@ -78,18 +78,14 @@ class Learner:
         self._seconds += seconds
         return {
             "generation": self.generation,
-            "best_fitness": _finite(self._best_fitness),
+            "best_fitness": finite(self._best_fitness),
             "species": len(ranking.species_sizes),
             "species_sizes": {str(name): size for name, size in ranking.species_sizes.items()},
             "mean_connections": float(connections.mean()),
             "evaluated": population.size - len(known),
-            "validation_loss": _finite(champion["error"]),
+            "validation_loss": finite(champion["error"]),
             "champion_connections": int(champion["connections"]),
-            "driver_seconds": seconds - waited,
-            "busy_seconds": sum(each.seconds for each in done),
-            "workers": workers,
-            "bytes_moved": _bytes_in([shards, done]),
-            "shards_by_host": dict(Counter(each.host for each in done)),
+            **work_metrics(shards, done, workers, seconds - waited),
         }
 
     @property
@@ -103,13 +99,7 @@ class Learner:
             champion = self._archive.genomes.take([self._archive.champion])
             if 1 - _errors(champion, self._prepared.training_sample, MISTAKES)[0] >= limits.target_accuracy:
                 return f"the champion's training accuracy reached {limits.target_accuracy:g}"
-        if self.generation >= limits.generations:
-            return f"it reached {limits.generations} generations"
-        if limits.patience is not None and self.generation - self._improved_at >= limits.patience:
-            return f"nothing improved for {limits.patience} generations"
-        if limits.seconds is not None and self._seconds >= limits.seconds:
-            return f"it used its {limits.seconds:g} seconds"
-        return None
+        return limit_reached(limits, self.generation, self._improved_at, self._seconds)
 
     def finish(self) -> Outcome:
         """Refit the front on the training and validation rows, and make models of it."""
@@ -194,11 +184,3 @@ def _genomes(shards: list[Shard], done: list[Done[Developed]]) -> list[Populatio
 
 def _errors(genomes: Population, rows: Rows, measure: int) -> np.ndarray:
     return mean_errors(genomes, rows, measure, 0, len(rows.tiles))
-
-
-def _finite(number: float) -> float | None:
-    return float(number) if np.isfinite(number) else None
-
-
-def _bytes_in(value: Any) -> int:
-    return sum(map(_bytes_in, value)) if isinstance(value, tuple | list) else getattr(value, "nbytes", 0)

@@ -14,6 +14,11 @@ def merged(base: Values, changes: Values) -> Values:
     return result
 
 
+def nested(key: str, value: Any) -> Values:
+    section, dot, rest = key.partition(".")
+    return {section: nested(rest, value) if dot else value}
+
+
 # What the published methods share. It is spelled out so that tuning the defaults cannot change them.
 _PUBLISHED: Values = {
     "data": {"test_share": 0.1, "validation_share": 0, "balance": "none", "scaling": "standard"},
