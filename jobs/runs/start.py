@@ -115,7 +115,7 @@ def _describe(job: Job, dataset: Dataset, split: Split, notes: Sequence[str]) ->
 
 
 def _describe_part(dataset: Dataset, rows: np.ndarray) -> dict[str, Any]:
-    present = [] if dataset.subjects is None else np.flatnonzero(np.bincount(dataset.subjects[rows]))
+    present = [] if dataset.subjects is None else np.flatnonzero(np.bincount(dataset.subjects[rows])).tolist()
     counts = np.bincount(dataset.labels(rows), minlength=len(dataset.target.classes))
     return {
         "rows": len(rows),

@@ -1,0 +1,26 @@
+import os
+import platform
+import subprocess
+import sys
+
+import pytest
+
+from tests.forked import model_of, train, train_arguments
+
+
+@pytest.mark.system  # a cold compile
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the promise is for x86-64")
+def test_kernels_compiled_for_the_oldest_x86_64_give_the_same_model(tmp_path):
+    """That CPU has neither AVX nor fused multiply-add."""
+    oldest = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
+    activations = "[identity, relu, elu, sigmoid, tanh, gaussian, clamped, step, sine, abs]"
+    settings = {"network.activations": activations, "start.hidden": 20}
+
+    def train_on_oldest(run):
+        command = [sys.executable, "-m", "jobs", *train_arguments(run, settings)]
+        return subprocess.run(command, env=os.environ | oldest, check=True, capture_output=True, text=True).stderr
+
+    assert "Compiling" in train_on_oldest(tmp_path / "cold")
+    assert "Compiling" not in train_on_oldest(tmp_path / "warm")
+    train(tmp_path / "native", settings).wait(0)
+    assert model_of(tmp_path / "cold") == model_of(tmp_path / "warm") == model_of(tmp_path / "native")
