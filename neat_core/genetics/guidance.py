@@ -44,8 +44,8 @@ def survey(genome: Genome, rows: Rows, tiles: int, stream: Stream) -> Survey:
         add_gradient(network, rows, position, min(tiles, 1), np.float64(0), np.int64(0), gradient)
         for node in range(len(genome.nodes)):
             delta = load(network.deltas, genome.inputs + node)
-            add_products(second_moments, starts[2 * node], delta, delta)
-            for place in range(np.uint64(starts[2 * node] + 1), np.uint64(starts[2 * node + 2])):
+            add_products(second_moments, starts[node], delta, delta)
+            for place in range(np.uint64(starts[node] + 1), np.uint64(starts[node + 1])):
                 product = delta * load(network.values, network.sources[place])
                 add_products(first_moments, place, product, delta)
                 add_products(second_moments, place, product, product)
@@ -57,7 +57,7 @@ def survey(genome: Genome, rows: Rows, tiles: int, stream: Stream) -> Survey:
         np.zeros(len(links), np.float64), np.zeros(len(links), np.float64), np.zeros(len(links), np.float64)
     )
     for index in range(len(links)):
-        place, bias = network.places[index], starts[2 * (links[index].target - genome.inputs)]
+        place, bias = network.places[index], starts[links[index].target - genome.inputs]
         if links[index].enabled and 0 < second_moments[bias] + second_moments[place] < np.inf:
             mean = first_moments[place] / (second_moments[bias] + 1e-30)
             result.slopes[index] = gradient[place] - mean * gradient[bias]

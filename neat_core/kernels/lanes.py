@@ -19,7 +19,7 @@ from neat_core.kernels.compiler import inlined
 from neat_core.kernels.vector import Vector
 
 WIDTH = 64
-PARTS = 16  # a running dot product is kept as this many partial sums, on every CPU
+PARTS = 8  # a running dot product is kept as this many partial sums, on every CPU
 Lanes = Any  # in annotations of compiled functions
 
 
@@ -110,6 +110,9 @@ log_of_number = _instruction(types.float32)(lambda number: number.lanes([0]).log
 
 @_instruction(_LANES, row=types.intp)
 def load(array: _Memory, row: Any) -> Vector:
+    # Our loops are short, and LLVM would unroll them at a loss. It leaves a loop with a convergent call alone.
+    marker = array.builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+    marker.attributes.add("convergent")
     return array.read(row)
 
 
@@ -118,21 +121,23 @@ def store(array: _Memory, row: Any, x: Vector) -> None:
     array.write(row, x)
 
 
-@_instruction(types.float32)
-def sum_lanes(x: Vector) -> Vector:
-    while (half := x.value.type.count // 2) > 0:
+def _folded(x: Vector, width: int) -> Vector:
+    while (half := x.value.type.count // 2) >= width:
         x = x.lanes(range(half)) + x.lanes(range(half, 2 * half))
     return x
+
+
+@_instruction(types.float32)
+def sum_lanes(x: Vector) -> Vector:
+    return _folded(x, 1)
 
 
 @_instruction(types.none, index=types.intp)
 def add_products(partial_sums: _Memory, index: Any, left: Vector, right: Vector) -> None:
     """Add to dot product `index`. Summing across lanes is slow, so that is left to `take_sums`."""
-    total = partial_sums.read(index, PARTS)
-    for first in range(0, WIDTH, PARTS):
-        part = range(first, first + PARTS)
-        total = left.lanes(part).multiply_add(right.lanes(part), total)
-    partial_sums.write(index, total)
+    low, high = range(WIDTH // 2), range(WIDTH // 2, WIDTH)
+    total = left.lanes(low).multiply_add(right.lanes(low), left.lanes(high) * right.lanes(high))
+    partial_sums.write(index, _folded(total, PARTS) + partial_sums.read(index, PARTS))
 
 
 @_instruction(_LANES, row=types.intp)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from neat_core.genetics.genome import Genome
-from neat_core.kernels.activations import IDENTITY
 from neat_core.kernels.compiler import compiled, inlined
 from neat_core.kernels.lanes import (
     WIDTH,
@@ -19,22 +18,31 @@ from neat_core.kernels.lanes import (
     store,
 )
 
+ONE = np.uint64(1)  # unsigned indices skip the test for negative ones
+
 
 class Network(NamedTuple):
-    """Parameters are grouped by node: its bias, its weights from inputs, then its weights from nodes."""
+    """Parameters are grouped by node, its bias first.
+
+    Loads limit the speed, so nodes 2k and 2k + 1 are *twins*: the weights from the sources they have in common come
+    next in both, in the same order, and each of those sources is loaded once for the two.
+    """
 
     inputs: int
     first_output: int  # a slot
     outputs: int
     used_inputs: np.ndarray  # uint32
     activations: np.ndarray  # uint8 (nodes,)
-    starts: np.ndarray  # uint32 (2 × nodes + 1,) where each node's bias and its weights from nodes are
-    sources: np.ndarray  # uint32 (parameters,) the slot that each weight reads
     parameters: np.ndarray  # float32, padded to whole rows of lanes
-    places: np.ndarray  # uint32 (links,) where each enabled link's weight is
+    starts: np.ndarray  # uint32 (nodes + 1,) each node's first parameter
+    sources: np.ndarray  # uint32 (parameters,) the slot that each weight reads
+    common: np.ndarray  # uint32 (nodes,) how many sources a node has in common with its twin
+    places: np.ndarray  # uint32 (links,) which parameter each enabled link is
+    fan_starts: np.ndarray  # uint32 (slots + 1,) each slot's links, in the next two arrays
+    fan_targets: np.ndarray  # uint32 slots
+    fan_places: np.ndarray  # uint32 parameters
     values: np.ndarray  # a row of lanes for each slot, then a row of zeros
-    sums: np.ndarray  # the same, before the activation
-    deltas: np.ndarray  # the same: the loss's derivative by each sum
+    deltas: np.ndarray  # the same: the loss's derivative by each node's sum
 
 
 @compiled
@@ -46,43 +54,61 @@ def blank(rows: int) -> np.ndarray:
 
 
 @compiled
+def indices(count: int) -> np.ndarray:
+    return np.zeros(count, np.uint32)
+
+
+@compiled
+def by_source(genome: Genome) -> tuple[np.ndarray, np.ndarray]:
+    """A counting sort of the enabled links. Return where each slot's links start, and the links' positions."""
+    links, starts = genome.links, indices(genome.inputs + len(genome.nodes) + 1)
+    for link in links:
+        starts[link.source] += link.enabled
+    for slot in range(1, len(starts)):
+        starts[slot] += starts[slot - 1]
+    order = indices(np.int64(starts[-1]))
+    for index in range(len(links)):
+        if links[index].enabled:
+            starts[links[index].source] -= 1
+            order[starts[links[index].source]] = index
+    return starts, order
+
+
+@compiled
 def lay_out(genome: Genome) -> Network:
     links, nodes, inputs, outputs = genome
-    slots = inputs + len(nodes)
-    ends = np.zeros(2 * len(nodes) + 1, np.uint32)
-    used = np.zeros(inputs, np.uint32)
-    for link in links:
-        if link.enabled:
-            ends[2 * (link.target - inputs) + (link.source >= inputs)] += 1
-            if link.source < inputs:
-                used[link.source] = 1
-    count = 0
-    for group in range(2 * len(nodes)):
-        count += ends[group] + 1 - group % 2
-        ends[group] = count
-    ends[-1] = count
-
-    sources, places = np.zeros(count, np.uint32), np.zeros(len(links), np.uint32)
-    parameters = blank(rows_for(count))
-    for index in range(len(links) - 1, -1, -1):
-        link = links[index]
-        if link.enabled:
-            group = 2 * (link.target - inputs) + (link.source >= inputs)
-            ends[group] -= 1
-            places[index], sources[ends[group]], parameters[ends[group]] = ends[group], link.source, link.weight
-    activations = np.zeros(len(nodes), np.uint8)
+    slots, (fan_starts, order) = inputs + len(nodes), by_source(genome)
+    starts, common, others = indices(len(nodes) + 1), indices(len(nodes)), indices(len(nodes))
+    for index in order:
+        starts[links[index].target - inputs + 1] += 1
+    parameters, activations = blank(rows_for(len(order) + len(nodes))), np.zeros(len(nodes), np.uint8)
     for node in range(len(nodes)):
-        ends[2 * node] -= 1
-        parameters[ends[2 * node]], activations[node] = nodes[node].bias, nodes[node].activation
-    count = 0
-    for slot in range(inputs):
-        if used[slot]:
-            used[count] = slot
-            count += 1
-    values, sums, deltas = blank(slots + 1), blank(slots + 1), blank(slots + 1)
+        starts[node + 1] += starts[node] + 1
+        parameters[starts[node]], activations[node] = nodes[node].bias, nodes[node].activation
+
+    sources, places = indices(len(order) + len(nodes)), indices(len(links))
+    fan_targets, fan_places = indices(len(order)), indices(len(order))
+    used_inputs, used, read_by = indices(inputs), 0, indices(len(nodes) + 1)
+    for source in range(slots):
+        fans = range(fan_starts[source], fan_starts[source + 1])
+        if source < inputs and fan_starts[source] < fan_starts[source + 1]:
+            used_inputs[used], used = source, used + 1
+        for fan in fans:
+            read_by[links[order[fan]].target - inputs] = source + 1
+        for fan in fans:
+            link = links[order[fan]]
+            node = link.target - inputs
+            if read_by[node ^ 1] == source + 1:
+                common[node] += 1
+                place = starts[node] + common[node]
+            else:
+                others[node] += 1
+                place = starts[node + 1] - others[node]
+            places[order[fan]], sources[place], parameters[place] = place, source, link.weight
+            fan_targets[fan], fan_places[fan] = link.target, place
     return Network(
-        inputs, slots - outputs, outputs, used[:count], activations, ends, sources, parameters, places,
-        values, sums, deltas,
+        inputs, slots - outputs, outputs, used_inputs[:used], activations, parameters, starts, sources, common, places,
+        fan_starts, fan_targets, fan_places, blank(slots + 1), blank(slots + 1),
     )  # fmt: skip
 
 
@@ -93,7 +119,7 @@ def write_back(network: Network, genome: Genome) -> None:
         if genome.links[index].enabled:
             genome.links[index].weight = network.parameters[network.places[index]]
     for node in range(len(genome.nodes)):
-        genome.nodes[node].bias = network.parameters[network.starts[2 * node]]
+        genome.nodes[node].bias = network.parameters[network.starts[node]]
 
 
 @inlined
@@ -103,38 +129,48 @@ def read_inputs(network: Network, tile: np.ndarray) -> None:
 
 
 @inlined
-def forward(network: Network, keep_sums: bool) -> None:
+def forward(network: Network, keep_slopes: bool) -> None:
+    """Compute each node's value. Its activation's slope is left where `backward` will put its delta."""
     starts, sources, parameters, values = network.starts, network.sources, network.parameters, network.values
+    twins_total = splat(0)
     for node in range(np.uint64(len(network.activations))):
-        first, end = np.uint64(starts[node + node]), np.uint64(starts[node + node + np.uint64(2)])
-        total = splat(parameters[first])
-        for place in range(first + np.uint64(1), end):  # unsigned indices skip the test for negative ones
+        bias, end, common = np.uint64(starts[node]), np.uint64(starts[node + ONE]), np.uint64(network.common[node])
+        total, twins_total = twins_total + splat(parameters[bias]), splat(0)
+        if not node & ONE:
+            for step in range(ONE, common + ONE):
+                value = load(values, sources[bias + step])
+                total = multiply_add(parameters[bias + step], value, total)
+                twins_total = multiply_add(parameters[end + step], value, twins_total)
+        for place in range(bias + common + ONE, end):
             total = multiply_add(parameters[place], load(values, sources[place]), total)
-        slot = network.inputs + np.int64(node)
-        if network.activations[node] != IDENTITY:
-            if keep_sums:
-                store(network.sums, slot, total)
-            total = activate(network.activations[node], total)
-        store(values, slot, total)
+        slot, kind = network.inputs + np.int64(node), network.activations[node]
+        value = activate(kind, total)
+        store(values, slot, value)
+        if keep_slopes:
+            store(network.deltas, slot, slope(kind, total, value))
 
 
 @inlined
 def backward(network: Network, gradient: np.ndarray) -> None:
-    """Given the deltas of the outputs, find all deltas and add to the partial sums of the gradient."""
+    """Given what the loss itself adds to each output's delta, find all deltas and add to the gradient."""
     starts, sources, values, deltas = network.starts, network.sources, network.values, network.deltas
-    for slot in range(network.inputs, network.first_output):
-        store(deltas, slot, splat(0))
-    for node in range(len(network.activations) - 1, -1, -1):
-        slot, kind = network.inputs + node, network.activations[np.uint64(node)]
-        delta = load(deltas, slot)
-        if kind != IDENTITY:
-            delta = delta * slope(kind, load(network.sums, slot), load(values, slot))
-            store(deltas, slot, delta)
-        first, middle = np.uint64(starts[np.uint64(2 * node)]), np.uint64(starts[np.uint64(2 * node + 1)])
-        add_products(gradient, first, delta, 1)
-        for place in range(first + np.uint64(1), middle):
+    twins_delta = splat(0)
+    for index in range(len(network.activations) - 1, -1, -1):
+        node, slot, total = np.uint64(index), np.uint64(network.inputs + index), splat(0)
+        for fan in range(np.uint64(network.fan_starts[slot]), np.uint64(network.fan_starts[slot + ONE])):
+            weight = network.parameters[network.fan_places[fan]]
+            total = multiply_add(weight, load(deltas, network.fan_targets[fan]), total)
+        is_output = network.inputs + index >= network.first_output
+        delta = total + load(deltas, slot) if is_output else total * load(deltas, slot)
+        store(deltas, slot, delta)
+
+        bias, end, common = np.uint64(starts[node]), np.uint64(starts[node + ONE]), np.uint64(network.common[node])
+        add_products(gradient, bias, delta, 1)
+        for place in range(bias + common + ONE, end):
             add_products(gradient, place, delta, load(values, sources[place]))
-        for place in range(middle, np.uint64(starts[np.uint64(2 * node + 2)])):
-            source = sources[place]
-            add_products(gradient, place, delta, load(values, source))
-            store(deltas, source, multiply_add(network.parameters[place], delta, load(deltas, source)))
+        if not node & ONE:
+            for step in range(ONE, common + ONE):
+                value = load(values, sources[bias + step])
+                add_products(gradient, bias + step, delta, value)
+                add_products(gradient, end + step, twins_delta, value)
+        twins_delta = delta

@@ -23,12 +23,12 @@ class Lesson(NamedTuple):
     batch_tiles: int
     adam: bool
     rate: float
-    rate_spread: float  # each genome's rate is divided by a random number between 1 and this
-    anneal: bool  # warm up, then decay to zero
-    weight_decay: float
-    lasso: float
-    input_noise: float
-    weight_limit: float
+    rate_spread: float = 1.0  # each genome's rate is divided by a random number between 1 and this
+    anneal: bool = False  # warm up, then decay to zero
+    weight_decay: float = 0.0
+    lasso: float = 0.0
+    input_noise: float = 0.0
+    weight_limit: float = 50.0
 
 
 @formula

@@ -1,0 +1,77 @@
+"""The kernels' speed on one core, as a share of a bare loop of fused multiply-adds.
+
+Usage: python -m benchmarks.kernels
+"""
+
+import statistics
+import time
+
+import numpy as np
+
+from neat_core.data.tiles import tiled
+from neat_core.evolution import Evolution
+from neat_core.kernels.activations import ACTIVATION_NAMES
+from neat_core.kernels.compiler import entry
+from neat_core.kernels.lanes import WIDTH, formula, load, store
+from neat_core.kernels.loss import LABEL, LOSS
+from neat_core.kernels.scoring import Rows, mean_errors
+from neat_core.kernels.training import Lesson, train
+from neat_core.settings import Settings
+
+INPUTS, HIDDEN, CLASSES, ROWS, GENOMES, REPEATS = 14, 28, 7, 51_200, 20, 15
+CHAINED = 8
+
+
+@formula
+def chained(x):
+    for _ in range(CHAINED):
+        x = x.multiply_add(0.5, 1)
+    return x
+
+
+@entry
+def bare_loop(values, rounds):
+    """Three independent chains hide the instruction's latency, and nothing touches memory that need not."""
+    first, second, third = load(values, 0), load(values, 1), load(values, 2)
+    for _ in range(rounds):
+        first, second, third = chained(first), chained(second), chained(third)
+    store(values, 0, first + second + third)
+
+
+def billions_a_second(products, function, *arguments):
+    start = time.perf_counter()
+    function(*arguments)
+    return products / (time.perf_counter() - start) / 1e9
+
+
+def measure(activation, rows):
+    values = {"start": {"hidden": HIDDEN}, "network": {"activations": [activation]}}
+    settings = Settings.model_validate(values | {"evolution": {"population": GENOMES}})
+    genomes, tiles = Evolution(INPUTS, CLASSES, settings).ask(), len(rows.tiles)
+    products, seeds = len(genomes.links) * ROWS, np.arange(GENOMES)
+    one_batch = Lesson(steps=1, batch_tiles=tiles, adam=True, rate=1e-4)
+    minibatches = one_batch._replace(steps=tiles // 2, batch_tiles=2)
+    runs = [
+        (
+            billions_a_second(10**6 * 3 * CHAINED * WIDTH, bare_loop, np.ones(3 * WIDTH, np.float32), 10**6),
+            billions_a_second(products, mean_errors, genomes, rows, LOSS, 0, tiles),
+            billions_a_second(products, train, genomes, rows, one_batch, seeds),
+            billions_a_second(products, train, genomes, rows, minibatches, seeds),
+        )
+        for _ in range(REPEATS)
+    ]
+    cells = [
+        f"{statistics.median(run[i] for run in runs):.1f} ({statistics.median(run[i] / run[0] for run in runs):.0%})"
+        for i in range(4)
+    ]
+    print(f"| {activation} |", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    random = np.random.default_rng(0)
+    columns = [*random.normal(size=(INPUTS, ROWS)), np.ones(ROWS), random.integers(CLASSES, size=ROWS)]
+    rows = Rows(tiled(columns, len(columns), ROWS), LABEL)
+    print("Billions of connection × row products a second, loss included")
+    print("| Activation | Bare loop | Forward | With backward | With Adam every 128 rows |\n|---|---|---|---|---|")
+    for activation in sorted(ACTIVATION_NAMES, key=lambda name: name != "relu"):
+        measure(activation, rows)
