@@ -37,7 +37,8 @@ def even_out(
         before = current
         for subject in range(len(subject_starts) - 1):
             row = subject_starts[subject] + below(stream, subject_starts[subject + 1] - subject_starts[subject])
-            if not taken[row] and (lower := imbalance_with(counts, vectors[vector_of_row[row]])) < current:
+            lower = imbalance_with(counts, vectors[vector_of_row[row]])
+            if lower < current and not taken[row]:
                 taken[row], current = True, lower
                 for index in range(len(counts)):
                     counts[index] += vectors[vector_of_row[row], index]
