@@ -43,12 +43,22 @@ def drive(
     stop, display = stop or Stop(), display or Display()
     learner = Learner(dataset, split, job, StoppableEvaluator(evaluator, stop), shared)
     write_json(folder.balance, learner.balance_report)
+    if "outcome" in learner.balance_report:
+        display.note(_describe_subsampling(learner.balance_report))
     _restore(learner, folder, display)
     tally = Tally(read_metrics(folder.metrics))
     with folder.metrics.open("a") as metrics:
         _evolve(learner, job, _Journal(folder, metrics, learner), tally, stop, display)
     display.note(f"Evolution ended: {learner.stop_reason}. Refitting and scoring.")
     return conclude(folder, job, dataset, split, learner, tally)
+
+
+def _describe_subsampling(report: dict[str, Any]) -> str:
+    before, after = report["before"], report["after"]
+    return (
+        f"Subsampling kept {after['rows']:,} of {before['rows']:,} training rows and took the imbalance "
+        f"from {before['imbalance']:.3f} to {after['imbalance']:.3f}: {report['outcome']}."
+    )
 
 
 def _restore(learner: Learner, folder: RunFolder, display: Display) -> None:

@@ -20,6 +20,7 @@ from jobs.runs.printout import describe_summary
 from jobs.runs.stopping import Stop, on_signals
 from jobs.tables import load_dataset
 from neat_core.data.dataset import Dataset
+from neat_core.data.names import listed
 from neat_core.data.splitting import Split
 from neat_core.data.splitting import split as split_rows
 from neat_core.errors import InputError
@@ -84,9 +85,15 @@ def _read_data(folder: RunFolder, job: Job, display: Display) -> tuple[Dataset, 
         display.note(note)
     split = split_rows(dataset, job.data, job.seed)
     start.begin(folder, job, dataset, split, notes)
-    for note in split.notes:
+    parts = folder.read(folder.start)["split"]
+    for note in (*split.notes, *(_describe_part(name, parts[name]) for name in start.PARTS if parts[name]["rows"])):
         display.note(note)
     return dataset, split
+
+
+def _describe_part(name: str, part: dict[str, Any]) -> str:
+    subjects = f" of {listed(part['subjects'])}" if part["subjects"] else ""
+    return f"{name.capitalize()}: {part['rows']:,} rows{subjects}."
 
 
 def _open_cluster(job: Job) -> AbstractContextManager[Evaluator]:
