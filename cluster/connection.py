@@ -7,13 +7,12 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import Any
-
-import psutil
 
 from cluster.environment import (
     DRIVER,
+    allocated_cores,
     allocated_memory,
     changed_environment,
     embedded_environment,
@@ -22,7 +21,6 @@ from cluster.environment import (
 )
 from cluster.errors import ClusterLost
 from neat_core.errors import InputError
-from neat_core.evaluator import usable_cores
 
 SHUTDOWN_SECONDS = 5
 
@@ -34,7 +32,7 @@ def connect(address: str | None, cores: int | None) -> Iterator[None]:
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         yield
     else:
-        with _embedded(cores or usable_cores()) if address in (None, "", "local") else _joined(address):
+        with _embedded(cores or allocated_cores()) if address in (None, "", "local") else _joined(address):
             yield
 
 
@@ -65,7 +63,6 @@ def _joined(address: Any) -> Iterator[None]:
 def _embedded(cores: int) -> Iterator[None]:
     with ExitStack() as stack:
         folder = stack.enter_context(node_folder())
-        stack.callback(_kill_processes_of, str(folder))
         memory, object_store = memory_shares(allocated_memory())
         with changed_environment(embedded_environment(folder)):
             from ray._private import ray_constants
@@ -117,11 +114,3 @@ def _sigterm_handler_kept() -> Iterator[None]:
     finally:
         if handler is not None and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, handler)
-
-
-def _kill_processes_of(folder: str) -> None:
-    """End what an embedded cluster left behind, such as frozen workers. Its private folder marks its processes."""
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if process.pid != os.getpid() and process.environ().get("RAY_TMPDIR") == folder:
-                process.kill()

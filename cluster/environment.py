@@ -5,8 +5,12 @@ import secrets
 import site
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
+
+from neat_core.evaluator import usable_cores
 
 LONGEST_TMPDIR = 25  # Ray's socket paths add some 70 bytes to our folder's, and may have 107
 
@@ -25,6 +29,8 @@ TUNING = {
     "RAY_worker_niceness": "0",  # at Ray's 15, any other program on the machine starves the workers
     "RAY_enable_pipe_based_agent_to_parent_health_check": "1",  # else two agents outlive a killed node by a minute
     "RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S": "0",
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),  # these two let workers reuse a shard's memory instead of faulting it in
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
 }
@@ -36,13 +42,24 @@ def new_token() -> str:
 
 @contextmanager
 def node_folder() -> Iterator[Path]:
-    """A private folder that serves a Ray node as its home and for its sockets and logs."""
+    """A private folder that serves a Ray node as its home and for its sockets and logs, and ends with it."""
     parent = tempfile.gettempdir()
     short = parent if len(os.fsencode(parent)) <= LONGEST_TMPDIR else "/tmp"
     with tempfile.TemporaryDirectory(prefix="nc", dir=short, ignore_cleanup_errors=True) as name:
         # Without this file in its home, a head asks the cloud metadata addresses which cloud it is on.
         Path(name, "ray_bootstrap_config.yaml").write_text("{}\n")
-        yield Path(name)
+        try:
+            yield Path(name)
+        finally:
+            _kill_processes_of(name)
+
+
+def _kill_processes_of(folder: str) -> None:
+    """End a node's processes, frozen ones too, and no others: its private folder in their environment marks them."""
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.pid != os.getpid() and process.environ().get("RAY_TMPDIR") == folder:
+                process.kill()
 
 
 def node_environment(folder: Path, token: str) -> dict[str, str]:
@@ -63,6 +80,11 @@ def node_environment(folder: Path, token: str) -> dict[str, str]:
 def embedded_environment(folder: Path) -> dict[str, str]:
     """As for any node, but on loopback only, which would keep other nodes from joining."""
     return {**node_environment(folder, new_token()), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+
+
+def allocated_cores() -> int:
+    """Not every SLURM site confines a job to its cores."""
+    return min(usable_cores(), int(os.environ.get("SLURM_CPUS_ON_NODE", usable_cores())))
 
 
 def allocated_memory() -> int | None:

@@ -54,7 +54,7 @@ class RayEvaluator:
 
     @property
     def workers(self) -> int:
-        return max(1, len(self._pool.ready))
+        return self._pool.workers
 
     def share(self, value: Any) -> Handle:
         return self._pool.share(value)

@@ -22,6 +22,7 @@ from neat_core.errors import InputError
 
 ATTEMPTS = 4
 SILENT_HEAD_SECONDS = 30  # after 60, Ray ends the driver without a word
+STARTING_SECONDS = 30  # an actor that takes longer is probably waiting for a core
 CLOSING_SECONDS = 1
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,8 @@ log = logging.getLogger(__name__)
 
 class Pool:
     def __init__(self, size: int | None, wait_seconds: float, shortest_deadline: float) -> None:
-        self.ready: set[Actor] = set()
+        self._ready: set[Actor] = set()
+        self._starting: dict[Actor, float] = {}
         self._size = size
         self._wait_seconds = wait_seconds
         self._shortest_deadline = shortest_deadline
@@ -40,6 +42,12 @@ class Pool:
         self._head_silent_for = 0.0
         self._servers: list[threading.Thread] = []
         self._keepers = [self._start_thread(self._follow_cluster), self._start_thread(self._watch)]
+
+    @property
+    def workers(self) -> int:
+        """Actors about to be ready count too, or the first to start would get a whole generation as one shard."""
+        starting = [since for since in self._starting.copy().values() if time.monotonic() - since < STARTING_SECONDS]
+        return max(1, len(self._ready) + len(starting))
 
     def share(self, value: Any) -> Shared:
         self._check()
@@ -113,7 +121,7 @@ class Pool:
         without_workers_for = 0.0
         while not self._closing.wait(POLL_SECONDS):
             self._head_silent_for += POLL_SECONDS
-            without_workers_for = 0 if self.ready else without_workers_for + POLL_SECONDS
+            without_workers_for = 0 if self._ready else without_workers_for + POLL_SECONDS
             if self._head_silent_for > SILENT_HEAD_SECONDS:
                 self._end(ClusterLost(f"The Ray head has not answered for {SILENT_HEAD_SECONDS} s."))
             elif without_workers_for > self._wait_seconds:
@@ -123,18 +131,25 @@ class Pool:
         """The life of one actor."""
         actor = Actor(self._shortest_deadline, self._closing)
         try:
-            actor.start(self._version)
-            self.ready.add(actor)
+            self._start(actor)
             while not self._closing.is_set():
                 self._serve_next_call(actor)
                 actor.release_dropped_values()
         except ActorLost as loss:
-            self.ready.discard(actor)
+            self._ready.discard(actor)
             if not self._closing.is_set():
-                advice = "" if self.ready else f" Waiting up to {self._wait_seconds:g} s for a new one."
+                advice = "" if self._ready else f" Waiting up to {self._wait_seconds:g} s for a new one."
                 log.warning("Lost a worker on %s (%s).%s", actor.host, str(loss).splitlines()[0], advice)
         finally:
             actor.kill()
+
+    def _start(self, actor: Actor) -> None:
+        self._starting[actor] = time.monotonic()
+        try:
+            actor.start(self._version)
+        finally:
+            del self._starting[actor]
+        self._ready.add(actor)
 
     def _serve_next_call(self, actor: Actor) -> None:
         try:

@@ -53,8 +53,9 @@ class Worker:
         return socket.gethostname(), ray.get_runtime_context().get_node_id(), installed_version()
 
     def warm_up(self) -> None:
-        if importlib.util.find_spec("neat_core.warm_up"):
-            importlib.import_module("neat_core.warm_up").warm_up_worker()
+        from neat_core.warm_up import warm_up_worker
+
+        warm_up_worker()
 
     def ping(self) -> None:
         """Answered on a second thread, so also in the middle of a shard."""

@@ -7,6 +7,7 @@ import typer
 
 from cluster.errors import ClusterLost, ShardFailed
 from jobs.commands.resume import resume
+from jobs.commands.slurm import PASSES_OPTIONS_ON, slurm
 from jobs.commands.status import status
 from jobs.commands.train import train
 from jobs.errors import Stopped
@@ -26,6 +27,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=N
 app.command()(train)
 app.command()(resume)
 app.command()(status)
+app.command(context_settings=PASSES_OPTIONS_ON)(slurm)
 
 
 @app.callback()

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import Field, field_validator
 
+from cluster.evaluator import WAIT_SECONDS
 from jobs.job_text import parse_overrides, parse_yaml, read_text
 from jobs.yahni import COUNTERPARTS, read_experiment
 from neat_core.data.windows import WindowSettings
@@ -74,6 +75,7 @@ class CheckpointSettings(Section):
 class ClusterSettings(Section):
     address: str | None = None
     workers: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    wait_seconds: Annotated[float, Field(gt=0)] = WAIT_SECONDS
 
 
 class StudySettings(Section):

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cluster.storage import require_lasting
 from jobs.errors import Stopped
 from jobs.job import Job, load_job, to_yaml
 from jobs.runs import checkpoints, lock
@@ -81,6 +82,7 @@ class RunFolder:
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Make the folder if need be, and be its only writer. A full disk becomes a stop."""
+        require_lasting(self.path)
         if not self.holds_run:
             self._refuse_to_overwrite()
         try:

@@ -42,8 +42,10 @@ def start_or_resume(job: Job, path: Path, stop: Stop | None = None) -> None:
     print(describe_summary(summary, path))
 
 
-def require_unused(path: Path) -> None:
+def require_unused(path: Path, or_resumable: bool = False) -> None:
     folder = RunFolder(path)
+    if folder.holds_run and or_resumable:
+        return
     if folder.holds_run:
         raise InputError(f"{path} already holds a run. Choose another --out, or go on with: {folder.resume_command}")
     if path.is_dir() and any(file.name not in (folder.lock.name, PARTIAL) for file in path.iterdir()):
@@ -98,7 +100,7 @@ def _describe_part(name: str, part: dict[str, Any]) -> str:
 
 def _open_cluster(job: Job) -> AbstractContextManager[Evaluator]:
     try:
-        return open_evaluator(job.cluster.address, job.cluster.workers)
+        return open_evaluator(job.cluster.address, job.cluster.workers, job.cluster.wait_seconds)
     except SystemExit as error:  # while Ray starts, its own handler is in place
         if error.code != signal.SIGTERM:
             raise

@@ -1,0 +1,152 @@
+"""The batch step of a SLURM job: brings Ray up, runs the driver, and requeues the job if the driver can resume."""
+
+import argparse
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from cluster.environment import new_token
+from cluster.errors import ClusterLost
+from cluster.slurm.node import START_SECONDS, address_towards
+from cluster.slurm.script import PYTHON_MODULE
+
+STOP_SECONDS = 10
+
+
+class Signals:
+    """Remembers a request to stop, and passes it on to the driver."""
+
+    def __init__(self) -> None:
+        self.received: int | None = None
+        self.driver: subprocess.Popen[bytes] | None = None
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
+            signal.signal(number, self._handle)
+
+    def _handle(self, number: int, _: object) -> None:
+        self.received = number
+        if self.driver:
+            self.driver.send_signal(number)
+
+
+def main(command: Sequence[str], requeues: int) -> int:
+    signals = Signals()
+    try:
+        with ray_cluster(signals) as connection:
+            status = run_driver(command, connection, signals)
+    except ClusterLost as error:
+        _say(str(error))
+        return 1
+    if status == os.EX_TEMPFAIL and signals.received != signal.SIGINT:
+        requeue(requeues)
+    return status
+
+
+def run_driver(command: Sequence[str], connection: dict[str, str], signals: Signals) -> int:
+    if signals.received:
+        return os.EX_TEMPFAIL
+    signals.driver = subprocess.Popen(command, env=os.environ | connection)
+    if signals.received:  # it came while the driver was being started
+        signals.driver.send_signal(signals.received)
+    status = signals.driver.wait()
+    if signals.received and status == -signals.received:  # too early for the driver's own handler
+        return os.EX_TEMPFAIL
+    return status if status >= 0 else 128 - status
+
+
+@contextmanager
+def ray_cluster(signals: Signals) -> Iterator[dict[str, str]]:
+    """Yield the variables that lead a driver to this job's cluster."""
+    listing = _ask("sinfo", "--all", "--noheader", "--Node", "--nodes", os.environ["SLURM_JOB_NODELIST"], "-o", "%N %o")
+    addresses = dict(line.split() for line in listing.splitlines())
+    head_name = os.environ["SLURMD_NODENAME"]
+    others = [address for name, address in addresses.items() if name != head_name]
+    if not others:
+        yield {"RAY_ADDRESS": "local"}
+        return
+    head, port, count = address_towards(others[0]), _free_port(), len(addresses)
+    # The token travels in the environment only, which other users cannot read.
+    connection = {"RAY_ADDRESS": f"{head}:{port}", "RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": new_token()}
+    everywhere = [f"--nodes={count}", f"--ntasks={count}", "--ntasks-per-node=1", "--cpu-bind=none", "--export=ALL"]
+    despite_losses = ["--no-kill", "--kill-on-bad-exit=0", "--wait=0"]
+    srun = subprocess.Popen(
+        ["srun", *everywhere, *despite_losses, *PYTHON_MODULE, "cluster.slurm.node", head_name, head, str(port)],
+        env=os.environ | connection,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+    try:
+        up = _wait_for_nodes(srun, count, head_name, signals)
+        if not signals.received:
+            if head_name not in up:
+                raise ClusterLost(f"Ray did not start on the head node {head_name}.")
+            _say(f"Ray is up on {len(up)} of {count} nodes: {', '.join(sorted(up))}.")
+        yield connection
+    finally:
+        assert srun.stdin
+        srun.stdin.close()
+        with suppress(subprocess.TimeoutExpired):  # SLURM ends what is left when the job does
+            srun.wait(STOP_SECONDS)
+
+
+def requeue(limit: int) -> None:
+    job, restarts = os.environ["SLURM_JOB_ID"], int(os.environ.get("SLURM_RESTART_COUNT", 0))
+    state = _ask("squeue", "--noheader", "--jobs", job, "--format=%T")
+    if should_requeue(state, restarts, limit):
+        _say(f"Requeueing job {job} ({restarts + 1} of at most {limit} times).")
+        subprocess.run(["scontrol", "requeue", job])
+    else:
+        _say(
+            f"Job {job} is {state} after {restarts} of at most {limit} requeues. If it ends, submit it again to go on."
+        )
+
+
+def should_requeue(state: str, restarts: int, limit: int) -> bool:
+    """Requeueing would revive a cancelled job, and one that SLURM preempts by requeueing is on its way already."""
+    return state == "RUNNING" and restarts < limit
+
+
+def _wait_for_nodes(srun: "subprocess.Popen[str]", count: int, head_name: str, signals: Signals) -> set[str]:
+    """The nodes on which Ray is up. One that takes longer joins the run when it can."""
+    states: dict[str, str] = {}
+
+    def read_reports() -> None:
+        for line in srun.stdout or ():
+            match line.split():
+                case ["up" | "down" as state, name]:
+                    states[name] = state
+
+    threading.Thread(target=read_reports, daemon=True).start()
+    limit = time.monotonic() + START_SECONDS
+    while len(states) < count and states.get(head_name) != "down":
+        if signals.received or srun.poll() is not None or time.monotonic() > limit:
+            break
+        time.sleep(0.1)
+    return {name for name, state in states.copy().items() if state == "up"}
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("", 0))
+        return probe.getsockname()[1]
+
+
+def _ask(*command: str) -> str:
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+
+
+def _say(message: str) -> None:
+    print(f"neat-cluster: {message}", file=sys.stderr, flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--requeues", type=int, required=True)
+    parser.add_argument("command", nargs="+")
+    sys.exit(main(**vars(parser.parse_args())))

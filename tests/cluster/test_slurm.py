@@ -1,0 +1,96 @@
+"""Jobs on a real two-node SLURM cluster."""
+
+import json
+import os
+import re
+import subprocess
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from tests.ray_helpers import BIN, ROOT, in_own_process, inline_model, output_of, wait_until, write_job
+
+pytestmark = pytest.mark.system
+on_slurm = in_own_process(ROOT / "tests/rigs/slurm-lab")
+GENERATIONS = 600
+
+
+def slurm_command(job, run, *options):
+    return [BIN / "neat-cluster", "slurm", job, "--out", run, "--nodes", "2", "--time", "00:10:00", *options]
+
+
+def job_field(number, name):
+    return re.search(rf"\b{name}=(.*?)( \w+=|\s*\n)", output_of("scontrol", "show", "job", str(number)))[1]
+
+
+def metrics(run):
+    path = run / "metrics.jsonl"
+    return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+
+
+def uses_both_nodes(run):
+    return any(line["shards_by_host"].keys() == {"n1", "n2"} for line in metrics(run))
+
+
+def variable_values(name):
+    """From all processes of the lab, which has a process table of its own."""
+    values = set()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            values.add(process.environ().get(name))
+    return values - {None, os.environ.get(name)}
+
+
+@on_slurm
+def test_a_signalled_job_requeues_and_ends_with_the_same_model(tmp_path):
+    job, run = write_job(tmp_path / "my job", GENERATIONS), tmp_path / "it's a run"
+    expected = inline_model(job)
+    (tmp_path / "cluster.py").write_text("raise SystemExit('not ours')")
+    comment = 'say "a\\b" #1 $HOME'
+    submission = subprocess.Popen(slurm_command(job, run, "--wait", "--comment", comment))
+
+    wait_until(lambda: uses_both_nodes(run))
+    assert job_field(1, "Comment") == comment
+    output_of("scancel", "--batch", "--signal=USR1", "1")
+    wait_until(lambda: job_field(1, "JobState") == "PENDING")
+    assert len(metrics(run)) < GENERATIONS
+    output_of("scontrol", "update", "job=1", "StartTime=now")
+
+    assert submission.wait() == 0
+    assert [job_field(1, name) for name in ("JobState", "Restarts")] == ["COMPLETED", "1"]
+    assert (run / "model.json").read_bytes() == expected
+    assert [line["generation"] for line in metrics(run)] == list(range(1, GENERATIONS + 1))
+
+
+@on_slurm
+def test_jobs_share_nodes_and_cancelling_one_leaves_the_other_alone(tmp_path):
+    job, cancelled, survivor = write_job(tmp_path / "job", GENERATIONS), tmp_path / "cancelled", tmp_path / "survivor"
+    expected = inline_model(job)
+    output_of(*slurm_command(job, cancelled, "--cpus-per-task=1", "--set", "evolution.generations=1000000"))
+    script = output_of(*slurm_command(job, survivor, "--cpus-per-task=1", "--dry-run"))
+    output_of("sbatch", input=script)
+
+    wait_until(lambda: uses_both_nodes(cancelled) and uses_both_nodes(survivor))
+    tokens, folders = variable_values("RAY_AUTH_TOKEN"), variable_values("RAY_TMPDIR")
+    public = [" ".join(process.info["cmdline"] or ()).encode() for process in psutil.process_iter(["cmdline"])]
+    output_of("scancel", "1")
+    wait_until(lambda: not output_of("squeue", "--noheader"))
+
+    assert [job_field(number, "JobState") for number in (1, 2)] == ["CANCELLED", "COMPLETED"]
+    assert (survivor / "model.json").read_bytes() == expected
+    assert f"saved up to generation {len(metrics(cancelled))}." in (tmp_path / "slurm-1.out").read_text()
+    public += [file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()]
+    assert (len(tokens), len(folders)) == (2, 4)
+    assert not any(token.encode() in text for token in tokens for text in public)
+    assert not variable_values("RAY_TMPDIR")
+    assert not any(map(os.path.exists, folders))
+
+
+@on_slurm
+def test_slurm_shows_the_drivers_exit_status(tmp_path):
+    job = write_job(tmp_path / "job", 2)
+    script = output_of(*slurm_command(job, tmp_path / "run", "--dry-run"))
+    job.write_text("no_such_setting: 1")
+    assert subprocess.run(["sbatch", "--wait"], input=script, text=True).returncode == 2
+    assert job_field(1, "JobState") == "FAILED"
