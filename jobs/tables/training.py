@@ -13,9 +13,9 @@ from jobs.tables.limits import check_memory
 from jobs.tables.screening import suspicions, useless_columns
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
-from neat_core.data.dataset import Dataset, Features, Preparation, Target
+from neat_core.data.dataset import Dataset, Features, Recipe, Target
 from neat_core.data.names import listed, shown
-from neat_core.data.preparing import find_windows, window_columns, windowed
+from neat_core.data.recipes import find_windows, window_columns, windowed
 from neat_core.data.sheet import Sheet
 from neat_core.errors import InputError
 
@@ -66,9 +66,9 @@ def load_with_rows(job: Job) -> tuple[Dataset, np.ndarray, list[str]]:
     if text:
         check_memory("With a column for each category", len(features) / 3, inputs, "Leave some out with data.ignore")
 
-    preparation = Preparation(missing=data.missing, windows=windows, subject=data.subject if windows else None)
+    recipe = Recipe(missing=data.missing, windows=windows, subject=data.subject if windows else None)
     codes, subject_names = targets.subjects_of(subjects, keep if starts is None else starts)
-    dataset = Dataset(features, truth.target, truth.values, codes, subject_names, None, preparation, starts)
+    dataset = Dataset(features, truth.target, truth.values, codes, subject_names, None, recipe, starts)
     _check_classes_to_learn(dataset)
     left_out = [*notes, *window_notes, *label_notes, *column_notes]
     return dataset, keep, [*_description(dataset, sheets), *left_out, *suspicions(dataset)]

@@ -12,6 +12,8 @@ from neat_core.data.sheet import Sheet, joined_numbers, joined_text
 from neat_core.data.windows import WindowSettings
 from neat_core.settings import Section
 
+_WORTH_RETURNING = 2**23  # bytes; Arrow keeps freed memory until asked
+
 
 class Column(NamedTuple):
     name: str
@@ -45,13 +47,15 @@ class Features:
                 columns.append(Column(name))
             for sheet in sheets:
                 sheet.release(name)
+            if row.nbytes > _WORTH_RETURNING:
+                pa.default_memory_pool().release_unused()
         return cls(tuple(columns), values)
 
     def __len__(self) -> int:
         return self.values.shape[1]
 
 
-class Preparation(Section):
+class Recipe(Section):
     """How a table became features. A model stores this, to treat new tables alike."""
 
     missing: tuple[str, ...] = ()  # the user's own markers of a gap
@@ -81,7 +85,7 @@ class Dataset:
     subjects: np.ndarray | None = None  # int32 (rows,) positions in `subject_names`
     subject_names: tuple[str, ...] = ()
     weights: np.ndarray | None = None  # float32 (rows,) the user's own row weights
-    preparation: Preparation = field(default_factory=Preparation)
+    recipe: Recipe = field(default_factory=Recipe)
     window_starts: np.ndarray | None = None  # int64 (rows,) ascending: the first raw row of each window
 
     def __len__(self) -> int:

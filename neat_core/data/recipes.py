@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from neat_core.data.cells import MISSING
-from neat_core.data.dataset import Column, Features, Preparation
+from neat_core.data.dataset import Column, Features, Recipe
 from neat_core.data.names import Names, listed
 from neat_core.data.sheet import Sheet
 from neat_core.data.windows import WindowSettings, changes, window_starts, window_statistics
 from neat_core.errors import InputError
 
 
-class Prepared(NamedTuple):
+class Followed(NamedTuple):
     features: Features
     window_starts: np.ndarray | None
     notes: list[str]
@@ -48,9 +48,9 @@ def window_columns(channels: Sequence[Column], windows: WindowSettings) -> list[
     return columns + [channel for channel in channels if channel.categories is not None]
 
 
-def source_columns(columns: Sequence[Column], preparation: Preparation) -> list[Column]:
+def source_columns(columns: Sequence[Column], recipe: Recipe) -> list[Column]:
     """The columns that a table must have to give these features."""
-    if preparation.windows is None:
+    if recipe.windows is None:
         return list(columns)
     sources = (Column(column.name.rpartition("_")[0]) if column.categories is None else column for column in columns)
     return list(dict.fromkeys(sources))
@@ -75,15 +75,15 @@ def windowed(signal: Features, columns: Sequence[Column], starts: np.ndarray, si
     return Features(tuple(found.get(column.name, column) for column in columns), values)
 
 
-def gap_markers(preparation: Preparation, columns: Sequence[Column]) -> frozenset[str]:
+def gap_markers(recipe: Recipe, columns: Sequence[Column]) -> frozenset[str]:
     """What marks a gap in a table for a model. A category that the model knows never does."""
-    return MISSING.union(preparation.missing).difference(*(column.categories or () for column in columns))
+    return MISSING.union(recipe.missing).difference(*(column.categories or () for column in columns))
 
 
-def prepare(sheets: Sequence[Sheet], columns: Sequence[Column], preparation: Preparation) -> Prepared:
+def follow(sheets: Sequence[Sheet], columns: Sequence[Column], recipe: Recipe) -> Followed:
     """The features that a model with these columns needs."""
-    sources, windows = source_columns(columns, preparation), preparation.windows
-    starts, notes = find_windows(sheets, windows, preparation.subject) if windows else (None, [])
+    sources, windows = source_columns(columns, recipe), recipe.windows
+    starts, notes = find_windows(sheets, windows, recipe.subject) if windows else (None, [])
     text = {source.name for source in sources if source.categories is not None}
     features = Features.from_sheets(sheets, [source.name for source in sources], text)
     if windows and starts is not None:
@@ -97,7 +97,7 @@ def prepare(sheets: Sequence[Sheet], columns: Sequence[Column], preparation: Pre
                     f"{count:,} rows have a category in {known.name!r} that the model never saw: {listed(unseen)}."
                 )
         respelled.append(found)
-    return Prepared(Features(tuple(respelled), features.values), starts, notes)
+    return Followed(Features(tuple(respelled), features.values), starts, notes)
 
 
 def known_positions(found: Sequence[str], known: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:
