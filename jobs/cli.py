@@ -6,6 +6,9 @@ import sys
 import typer
 
 from cluster.errors import ClusterLost, ShardFailed
+from jobs.commands.balance import balance
+from jobs.commands.evaluate import evaluate
+from jobs.commands.predict import predict
 from jobs.commands.resume import resume
 from jobs.commands.slurm import PASSES_OPTIONS_ON, slurm
 from jobs.commands.status import status
@@ -28,6 +31,9 @@ app.command()(train)
 app.command()(resume)
 app.command()(status)
 app.command(context_settings=PASSES_OPTIONS_ON)(slurm)
+app.command()(predict)
+app.command()(evaluate)
+app.command()(balance)
 
 
 @app.callback()

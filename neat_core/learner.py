@@ -40,6 +40,7 @@ class Learner:
         self, dataset: Dataset, split: Split, settings: Settings, evaluator: Evaluator, shared: Handle = None
     ) -> None:
         self.settings, self._evaluator, self._split, self._target = settings, evaluator, split, dataset.target
+        self._recipe = dataset.recipe
         self._dataset = evaluator.share(dataset) if shared is None else shared
         self._prepared: Prepared
         self._rows, self._prepared = evaluator.submit(prepare, self._dataset, split, settings.data, settings.seed)
@@ -170,7 +171,7 @@ class Learner:
         return joined(_genomes(shards, self._evaluator.map(develop, rows, shards)))
 
     def _model(self, members: Population) -> Model:
-        return Model.of(members, self._target, self._prepared.encoding, self._prepared.target_scale)
+        return Model.of(members, self._target, self._prepared.encoding, self._prepared.target_scale, self._recipe)
 
 
 def champion_of(state: State) -> Model:

@@ -1,21 +1,23 @@
 """A trained model: its preprocessing and its networks. It is all that prediction needs."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from neat_core.data.dataset import Column, Features, Target
+from neat_core.data.dataset import Column, Features, Recipe, Target
 from neat_core.data.encoding import Encoding
+from neat_core.data.recipes import follow, gap_markers
+from neat_core.data.sheet import Sheet
 from neat_core.data.tiles import TargetScale, tiled
 from neat_core.errors import InputError
 from neat_core.genetics.genome import Genome, Population
 from neat_core.kernels.lanes import WIDTH
 from neat_core.kernels.loss import TARGET_KINDS
 from neat_core.kernels.scoring import Rows, predict_tiles
-from neat_core.model_file import ModelFile
+from neat_core.model_file import MAX_BYTES, ModelFile
 
 CELLS_AT_ONCE = 2**19  # a batch of encoded rows then stays in the CPU's cache
 
@@ -26,9 +28,12 @@ class Model:
     encoding: Encoding  # has only the inputs that some network reads
     networks: tuple[Genome, ...]  # an ensemble averages their answers; every link is enabled
     target_scale: TargetScale
+    recipe: Recipe = field(default_factory=Recipe)
 
     @classmethod
-    def of(cls, members: Population, target: Target, encoding: Encoding, target_scale: TargetScale) -> "Model":
+    def of(
+        cls, members: Population, target: Target, encoding: Encoding, target_scale: TargetScale, recipe: Recipe
+    ) -> "Model":
         """Keep of some genomes only what prediction needs."""
         enabled = members.links[members.links["enabled"]]
         used = np.unique(enabled["source"][enabled["source"] < members.inputs])
@@ -39,13 +44,15 @@ class Model:
             slots = np.concatenate([used, inputs + np.arange(len(nodes))])
             links["source"], links["target"] = slots.searchsorted(links["source"]), slots.searchsorted(links["target"])
             networks.append(Genome(links, nodes.copy(), len(used), outputs))
-        return cls(target, encoding.only(used.tolist()), tuple(networks), target_scale)
+        return cls(target, encoding.only(used.tolist()), tuple(networks), target_scale, recipe)
 
     @classmethod
     def load(cls, path: str | Path) -> "Model":
         """Open a model file, or the model of a run folder."""
         file = Path(path) / "model.json" if Path(path).is_dir() else Path(path)
         try:
+            if file.stat().st_size > MAX_BYTES:
+                raise InputError(f"larger than the limit for a model, {MAX_BYTES:,} bytes.")
             return cls.from_json(file.read_bytes())
         except OSError as error:
             raise InputError(f"Cannot read the model {file}: {error.strerror}.") from None
@@ -89,9 +96,12 @@ class Model:
         return result * spreads + centers if len(centers) else result
 
     def predict_proba(self, table: Any) -> np.ndarray:
-        table = pa.table(table)
-        names = [column.name for column in self.used_columns if column.name in table.column_names]
-        return self.outputs(Features.from_table(table.select(names)))
+        """The outputs for each row, or window, of an Arrow table, a data frame or a dict of columns."""
+        sheet = Sheet.in_memory(table, gap_markers(self.recipe, self.used_columns))
+        features, _, notes = follow([sheet], self.used_columns, self.recipe)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return self.outputs(features)
 
     def predict(self, table: Any) -> np.ndarray:
         """A label for each row, or for regression its values."""

@@ -1,19 +1,23 @@
 """model.json. The kernels check no bounds, so a file is checked in full before it becomes arrays."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from neat_core.data.dataset import Column, Target
+from neat_core.data.dataset import Column, Recipe, Target
 from neat_core.data.encoding import Encoding, Input, shortest
+from neat_core.data.names import shown
 from neat_core.data.tiles import TargetScale
 from neat_core.errors import InputError
 from neat_core.genetics.genome import LINK, NODE, Genome
 from neat_core.kernels.activations import ACTIVATION_NAMES
 from neat_core.settings import ActivationName
 
-Float32 = Annotated[float, Field(ge=-3e38, le=3e38)]
+MAX_BYTES = 256_000_000
+_LARGEST = 3.4028235e38
+Float32 = Annotated[float, Field(ge=-_LARGEST, le=_LARGEST)]
 
 
 class _Strict(BaseModel):
@@ -33,16 +37,19 @@ class ModelFile(_Strict):
     format: Literal[1]
     target: Target
     target_scale: TargetScale
+    recipe: Recipe = Recipe()
     columns: tuple[Column, ...]
     inputs: Annotated[tuple[Input, ...], Field(min_length=1)]
     networks: Annotated[list[list[NodeEntry]], Field(min_length=1)]
 
     @classmethod
-    def of(cls, target: Target, encoding: Encoding, networks: tuple[Genome, ...], target_scale: TargetScale) -> Self:
+    def of(
+        cls, target: Target, encoding: Encoding, networks: tuple[Genome, ...], target_scale: TargetScale, recipe: Recipe
+    ) -> Self:
         entries = [[_entry(network, node) for node in range(len(network.nodes))] for network in networks]
         return cls(
             format=1, target=target, target_scale=target_scale, columns=encoding.columns, inputs=encoding.inputs,
-            networks=entries,
+            networks=entries, recipe=recipe,
         )  # fmt: skip
 
     @classmethod
@@ -51,7 +58,8 @@ class ModelFile(_Strict):
             return cls.model_validate_json(text)
         except ValidationError as error:
             first = error.errors()[0]
-            raise InputError(f"not a valid model ({'.'.join(map(str, first['loc']))}: {first['msg']}).") from None
+            place, problem = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+            raise InputError(f"not a valid model ({f'{shown(place)}: ' if place else ''}{problem}).") from None
 
     def text(self) -> str:
         return self.model_dump_json(exclude_defaults=True) + "\n"
@@ -62,12 +70,48 @@ class ModelFile(_Strict):
             "encoding": Encoding(self.columns, self.inputs),
             "networks": tuple(_genome(nodes, len(self.inputs), self.target.outputs) for nodes in self.networks),
             "target_scale": self.target_scale,
+            "recipe": self.recipe,
         }
 
     @model_validator(mode="after")
+    def _describe_one_target(self) -> Self:
+        kind, columns, classes = self.target.kind, self.target.columns, self.target.classes
+        fits_its_kind = {
+            "label": len(columns) == 1 and len(classes) > 1,
+            "probabilities": columns == classes and len(classes) > 1,
+            "values": len(columns) > 0 and not classes,
+        }
+        if not fits_its_kind[kind] or _repeats(classes or columns):
+            raise ValueError("the target's columns and classes do not fit its kind")
+        scaled = len(columns) if kind == "values" else 0
+        if any(len(numbers) != scaled or not _are_float32(numbers) for numbers in self.target_scale):
+            raise ValueError("target_scale needs a center and a spread for each numeric target, and no others")
+        return self
+
+    @model_validator(mode="after")
+    def _read_listed_columns(self) -> Self:
+        if _repeats([column.name for column in self.columns]) or any(
+            _repeats(c.categories or ()) for c in self.columns
+        ):
+            raise ValueError("a column or a category is listed twice")
+        for each in self.inputs:
+            if not 0 <= each.column < len(self.columns):
+                raise ValueError("an input reads a column that is not listed")
+            name, categories = self.columns[each.column]
+            fits = 0 <= each.category < len(categories or ()) if each.kind == "category" else categories is None
+            if not fits and each.kind != "missing":
+                raise ValueError(f"an input does not fit the column {shown(name)}")
+            if each.limit <= 0 or not _are_float32(
+                (each.fill, each.center, each.scale, each.limit, each.offset, each.gain)
+            ):
+                raise ValueError(f"an input of the column {shown(name)} has a number out of range")
+            windows = self.recipe.windows
+            if windows and categories is None and name.rpartition("_")[2] not in windows.statistics:
+                raise ValueError(f"the windows do not give the column {shown(name)}")
+        return self
+
+    @model_validator(mode="after")
     def _stay_in_bounds(self) -> Self:
-        if not all(0 <= each.column < len(self.columns) for each in self.inputs):
-            raise ValueError("an input reads a column that is not listed")
         for nodes in self.networks:
             if not 0 < self.target.outputs <= len(nodes):
                 raise ValueError("a network has too few nodes for the target")
@@ -75,6 +119,14 @@ class ModelFile(_Strict):
                 if len(node.sources) != len(node.weights) or max(node.sources, default=0) >= slot:
                     raise ValueError("a node needs one weight for each source, and may read only earlier slots")
         return self
+
+
+def _repeats(names: Sequence[str]) -> bool:
+    return len(set(names)) < len(names)
+
+
+def _are_float32(numbers: Sequence[float]) -> bool:
+    return all(abs(number) <= _LARGEST for number in numbers)
 
 
 def _entry(network: Genome, node: int) -> NodeEntry:

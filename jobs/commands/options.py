@@ -17,3 +17,9 @@ Overrides = Annotated[
 ]
 RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A run folder or a model file.")]
+DataFiles = Annotated[list[str], typer.Argument(metavar="DATA...", help="Files, patterns or folders.")]
+ReadingOverrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Say how the files are written, such as data.encoding=cp1252."),
+]

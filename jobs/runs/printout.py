@@ -17,6 +17,11 @@ def describe_summary(summary: dict[str, Any], path: Path) -> str:
     return "\n".join(_lines(summary, path))
 
 
+def describe_scores(scores: dict[str, Any]) -> str:
+    title = f"A model of {scores['connections']} connections, on {scores['rows']:,} rows:\n"
+    return "\n".join([title, *_score_table("", {"all": scores}), *_breakdown(scores)])
+
+
 def headline_scores(scores: dict[str, Any]) -> dict[str, float]:
     """The single figures among the scores, whichever the kind of target has."""
     return {name: value for name, value in scores.items() if isinstance(value, float) and name != "seconds"}
@@ -38,26 +43,30 @@ def _lines(summary: dict[str, Any], path: Path) -> Iterator[str]:
         yield "  The baselines were scored on a sample of these rows."
     if failure := summary["baselines_failure"]:
         yield f"  The baselines could not be fitted: {failure}"
-    if recalls := scores.get("recall_by_class"):
-        yield ""
-        yield from _table([("class", "recall"), *recalls.items()])
-    if subjects := scores.get("by_subject"):
-        yield ""
-        yield from _score_table("subject", subjects)
+    yield from _breakdown(scores)
     if front := summary["front"]:
         yield "\nOther sizes to pick from:\n"
         rows = [(str(path / p["file"]), p["connections"], len(p["inputs"]), p["validation_score"]) for p in front]
-        yield from _table([("model", "connections", "columns", "validation score"), *rows])
+        yield from text_table([("model", "connections", "columns", "validation score"), *rows])
     yield f"\nModel: {path / 'model.json'}"
+
+
+def _breakdown(scores: dict[str, Any]) -> Iterator[str]:
+    if recalls := scores.get("recall_by_class"):
+        yield ""
+        yield from text_table([("class", "recall"), *recalls.items()])
+    if subjects := scores.get("by_subject"):
+        yield ""
+        yield from _score_table("subject", subjects)
 
 
 def _score_table(title: str, scores_by_name: dict[str, dict[str, Any]]) -> Iterator[str]:
     keys = list(headline_scores(next(iter(scores_by_name.values()))))
     rows = [(name, *(scores.get(key) for key in keys)) for name, scores in scores_by_name.items()]
-    return _table([(title, *map(_words, keys)), *rows])
+    return text_table([(title, *map(_words, keys)), *rows])
 
 
-def _table(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
+def text_table(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
     cells = [[_cell(value) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for name, *figures in cells:

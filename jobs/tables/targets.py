@@ -12,7 +12,7 @@ from jobs.tables.limits import MAX_CLASSES
 from neat_core.data.dataset import Target
 from neat_core.data.names import folded, meaning, shown
 from neat_core.data.sheet import Sheet, fault_at, joined_numbers, joined_text, sorted_codes
-from neat_core.data.windows import is_uniform, window_statistics
+from neat_core.data.windows import WindowSettings, is_uniform, window_statistics
 from neat_core.errors import InputError
 
 _SUM_TOLERANCE = 0.05  # what rounding ten probabilities to two digits can do
@@ -30,6 +30,12 @@ class Truth(NamedTuple):
             return self.values
         classes = self.values.argmax(axis=1) if self.target.kind == "probabilities" else 0
         return np.where(np.isnan(self.values).any(axis=1), -1, classes)
+
+    def without_absent_classes(self) -> "Truth":
+        if self.target.kind != "label":
+            return self
+        codes, classes = sorted_codes(self.values, self.target.classes)
+        return Truth(Target("label", self.target.columns, classes), codes)
 
 
 def read_truth(sheets: Sequence[Sheet], target: Target, reading: Reading) -> Truth:
@@ -76,8 +82,7 @@ def check_classes(sheets: Sequence[Sheet], truth: Truth, data: JobData) -> None:
             f"The target {shown(name)} holds {len(labels):,} different numbers. To predict a number, set task to "
             "regression. If they are classes, list the column in data.categorical."
         )
-    if len(labels) > MAX_CLASSES:
-        raise InputError(f"The target {shown(name)} has {len(labels):,} classes. The limit is {MAX_CLASSES:,}.")
+    check_class_count(truth.target)
     if truth.target.kind != "label":
         return
     first_spelling: dict[str | float, int] = {}
@@ -98,6 +103,11 @@ def check_classes(sheets: Sequence[Sheet], truth: Truth, data: JobData) -> None:
             )
 
 
+def check_class_count(target: Target) -> None:
+    if (count := len(target.classes)) > MAX_CLASSES:
+        raise InputError(f"The target {shown(target.columns[0])} has {count:,} classes. The limit is {MAX_CLASSES:,}.")
+
+
 def numeric_labels(labels: Sequence[str]) -> list[float]:
     """The labels as numbers, if nearly all are."""
     numbers = [value for label in labels if isinstance(value := meaning(label.replace(",", ".")), float)]
@@ -109,9 +119,11 @@ def _look_like_measurements(labels: Sequence[str], rows: int) -> bool:
     return len(numbers) > min(_MOST_WHOLE_CLASSES, rows / 5) or not all(number.is_integer() for number in numbers)
 
 
-def labelled_rows(truth: Truth, starts: np.ndarray | None, size: int) -> tuple[np.ndarray, Truth, list[str]]:
+def labelled_rows(
+    truth: Truth, starts: np.ndarray | None, windows: WindowSettings | None
+) -> tuple[np.ndarray, Truth, list[str]]:
     """Which rows, or windows, have one label throughout; the truth of those; and notes on the others."""
-    codes = truth.codes()
+    codes, size = truth.codes(), windows.size if windows else 1
     if starts is None:
         keep = codes >= 0
         values = truth.values if keep.all() else truth.values[keep]
@@ -132,11 +144,11 @@ def labelled_rows(truth: Truth, starts: np.ndarray | None, size: int) -> tuple[n
     if not keep.any():
         unit = "row has a value" if starts is None else "window has one label throughout"
         raise InputError(f"No {unit} in the target {shown(truth.target.columns[0])}.")
-    target = truth.target
-    if target.kind == "label" and (starts is not None):
-        values, classes = sorted_codes(values, target.classes)
-        target = Target("label", target.columns, classes)
-    return keep, Truth(target, values), [f"Left out {count:,} {what}." for what, count in left_out.items() if count]
+    return (
+        keep,
+        Truth(truth.target, values),
+        [f"Left out {count:,} {what}." for what, count in left_out.items() if count],
+    )
 
 
 def read_subjects(

@@ -47,7 +47,8 @@ def load_with_rows(job: Job) -> tuple[Dataset, np.ndarray, list[str]]:
     targets.check_classes(sheets, truth, data)
     subjects = targets.read_subjects(sheets, data.subject, needed=truth.codes() >= 0)
     starts, window_notes = find_windows(sheets, windows, data.subject) if windows else (None, [])
-    keep, truth, label_notes = targets.labelled_rows(truth, starts, windows.size if windows else 1)
+    keep, truth, label_notes = targets.labelled_rows(truth, starts, windows)
+    truth = truth.without_absent_classes() if windows else truth
 
     names, text, column_notes = choose_columns(sheets, data, roles=(*data.targets, *_groups(data)))
     features = Features.from_sheets(sheets, names, text)

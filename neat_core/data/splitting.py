@@ -9,6 +9,8 @@ from neat_core.errors import InputError
 from neat_core.kernels.random import Purpose, generator
 from neat_core.settings import DataSettings
 
+MOST_STRETCHES = 20  # for each class
+
 
 class Split(NamedTuple):
     train: np.ndarray  # int32 row numbers, ascending
@@ -30,10 +32,23 @@ def split(dataset: Dataset, settings: DataSettings, seed: int) -> Split:
             if not held.any():
                 held = _rows_by_class(dataset, rows, share, random)
                 cause = "There are no subjects" if dataset.subjects is None else "There are too few subjects"
-                result = f"rows were split by class for the {part} part" if held.any() else f"there is no {part} part"
+                unit = "rows" if dataset.window_starts is None else "stretches of windows"
+                result = f"{unit} were split by class for the {part} part" if held.any() else f"there is no {part} part"
                 notes.append(f"{cause} to hold out{'' if held.any() else ', and too few rows'}, so {result}.")
         parts[part], rows = rows[held], rows[~held]
+        apart = without_overlap(dataset, rows, parts[part])
+        if len(apart) < len(rows):
+            notes.append(f"Left out {len(rows) - len(apart):,} windows that overlap the {part} part.")
+        rows = apart
     return Split(rows, parts["validation"], parts["test"], tuple(notes))
+
+
+def without_overlap(dataset: Dataset, rows: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """Those of `rows` that share no sample with a window of `held`."""
+    if dataset.window_starts is None or dataset.recipe.windows is None:
+        return rows
+    size, starts, taken = dataset.recipe.windows.size, dataset.window_starts[rows], np.sort(dataset.window_starts[held])
+    return rows[taken.searchsorted(starts - size, side="right") == taken.searchsorted(starts + size)]
 
 
 def _named_subjects(dataset: Dataset, names: tuple[str, ...]) -> np.ndarray:
@@ -66,5 +81,20 @@ def _rows_by_class(dataset: Dataset, rows: np.ndarray, share: float, random: np.
     labels, held = dataset.labels(rows), np.zeros(len(rows), bool)
     for label in np.unique(labels):
         own = np.flatnonzero(labels == label)
-        held[random.permutation(own)[: min(int(share * len(own) + 0.5), len(own) - 1)]] = True
+        count, windows = min(int(share * len(own) + 0.5), len(own) - 1), dataset.recipe.windows
+        if windows is None:
+            held[random.permutation(own)[:count]] = True
+        else:
+            held[_stretches(own, count, (windows.size - 1) // windows.stride, random)] = True
     return held
+
+
+def _stretches(windows: np.ndarray, count: int, reach: int, random: np.random.Generator) -> np.ndarray:
+    """About `count` windows in a few unbroken stretches, since each end costs the `reach` windows that overlap it."""
+    spare = len(windows) - count
+    if spare <= reach or count == 0:
+        return windows[:0]
+    stretches = int(np.clip(min(count, spare) // (10 * max(reach, 1)), 1, MOST_STRETCHES))
+    length = count // stretches
+    parts = np.array_split(windows, stretches)
+    return np.concatenate([part[:length] if random.random() < 0.5 else part[-length:] for part in parts])

@@ -1,0 +1,28 @@
+import json
+
+import typer
+
+from jobs.commands.options import AsJson, DataFiles, ModelPath, ReadingOverrides
+
+
+def evaluate(model: ModelPath, data: DataFiles, as_json: AsJson = False, overrides: ReadingOverrides = None) -> None:
+    """Score a model on labelled data."""
+    import numpy as np
+
+    from jobs.runs.printout import describe_scores
+    from jobs.tables.applying import load_labelled, reading_from
+    from jobs.tables.files import find_files
+    from neat_core.model import Model
+    from neat_core.scores import scores
+
+    loaded = Model.load(model)
+    dataset, notes = load_labelled(loaded, find_files(data), reading_from(overrides or []))
+    for note in notes:
+        typer.echo(note, err=True)
+    classes = dataset.target.classes
+    unseen = classes[len(loaded.target.classes) :]
+    outputs = np.pad(loaded.outputs(dataset.features), [(0, 0), (0, len(unseen))])
+    result = {"connections": loaded.connections} | scores(dataset, np.arange(len(dataset)), outputs)
+    if classes:
+        result |= {"classes": classes, "unseen_labels": unseen}
+    typer.echo(json.dumps(result, indent=2) if as_json else describe_scores(result))
