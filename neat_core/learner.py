@@ -43,7 +43,8 @@ class Learner:
         self._recipe = dataset.recipe
         self._dataset = evaluator.share(dataset) if shared is None else shared
         self._prepared: Prepared
-        self._rows, self._prepared = evaluator.submit(prepare, self._dataset, split, settings.data, settings.seed)
+        self._source = self._dataset, split, settings.data.plain(), settings.seed
+        self._rows, self._prepared = evaluator.submit(prepare, *self._source)
         self.balance_report = self._prepared.balance_report
         self._evolution = Evolution(len(self._prepared.encoding.inputs), dataset.target.outputs, settings)
         self._planner = Planner(settings, self._prepared, self._evolution.alleles)
@@ -164,9 +165,8 @@ class Learner:
     def _refit(self, genomes: Population) -> Population:
         if not self.settings.training.final_steps:
             return genomes
-        prepared, settings = self._prepared, self.settings
-        arguments = self._dataset, self._split, settings.data, settings.seed, prepared.encoding, prepared.target_scale
-        rows, _ = self._evaluator.submit(prepare_refit, *arguments)
+        prepared = self._prepared
+        rows, _ = self._evaluator.submit(prepare_refit, *self._source, prepared.encoding, prepared.target_scale)
         shards = self._shards(genomes, 0, 0, self._planner.refit_plan(), Purpose.REFIT)
         return joined(_genomes(shards, self._evaluator.map(develop, rows, shards)))
 

@@ -28,6 +28,10 @@ class DataSettings(Section):
     balance_max_rounds: Count = 100_000
     scaling: Literal["robust", "standard", "none"] = "robust"
 
+    def plain(self) -> "DataSettings":
+        """These settings without what a subclass adds, so that a worker can load them with neat_core alone."""
+        return DataSettings(**{name: getattr(self, name) for name in DataSettings.model_fields})
+
 
 class EvolutionSettings(Section):
     population: Annotated[int, Field(ge=2, le=100_000)] = 48

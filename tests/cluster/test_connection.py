@@ -13,8 +13,12 @@ import pytest
 from cluster import RayEvaluator, open_evaluator
 from cluster.environment import allocated_memory, embedded_environment, node_environment, node_folder
 from cluster.storage import require_lasting
+from jobs.job import load_job
+from jobs.tables import load_dataset
+from neat_core.data.splitting import split
 from neat_core.errors import InputError
-from tests.ray_helpers import in_own_process, on_each_worker, wait_until
+from neat_core.learner import Learner
+from tests.ray_helpers import finished_model, in_own_process, on_each_worker, wait_until, write_job
 
 
 def test_the_embedded_environment_protects_by_itself():
@@ -69,10 +73,13 @@ def test_embedded_ray_copes_with_the_users_surroundings_and_leaves_no_trace(tmp_
     os.environ["TMPDIR"] = tempfile.tempdir = str(long_folder)
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     signal.signal(signal.SIGTERM, handler := lambda *_: None)
+    job = load_job([str(write_job(tmp_path / "job", 1))], None, [])
+    dataset, _ = load_dataset(job)
     environment = dict(os.environ)
 
     with RayEvaluator() as evaluator:
         [(worker, seen)] = on_each_worker(evaluator, 1, lambda: dict(os.environ)).items()
+        assert finished_model(Learner(dataset, split(dataset, job.data, job.seed), job, evaluator))
         assert sys.modules["ray"].cluster_resources()["CPU"] == 1
         assert seen["HOME"] == str(Path.home())
         assert signal.getsignal(signal.SIGTERM) is handler

@@ -13,7 +13,7 @@ from tests.ray_helpers import BIN, ROOT, in_own_process, inline_model, output_of
 
 pytestmark = pytest.mark.system
 on_slurm = in_own_process(ROOT / "tests/rigs/slurm-lab")
-GENERATIONS = 600
+GENERATIONS = 1000
 
 
 def slurm_command(job, run, *options):
@@ -30,6 +30,7 @@ def metrics(run):
 
 
 def uses_both_nodes(run):
+    assert "FAILED" not in output_of("squeue", "--states=all", "--format=%T")
     return any(line["shards_by_host"].keys() == {"n1", "n2"} for line in metrics(run))
 
 
