@@ -3,10 +3,12 @@ import json
 import typer
 
 from jobs.commands.options import AsJson, DataFiles, ModelPath, ReadingOverrides
+from jobs.commands.quick_start import start_quickly
 
 
 def evaluate(model: ModelPath, data: DataFiles, as_json: AsJson = False, overrides: ReadingOverrides = None) -> None:
     """Score a model on labelled data."""
+    start_quickly()
     import numpy as np
 
     from jobs.runs.printout import describe_scores

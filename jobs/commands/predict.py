@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from jobs.commands.options import DataFiles, ModelPath, ReadingOverrides
+from jobs.commands.quick_start import start_quickly
 
 
 def predict(
@@ -13,6 +14,7 @@ def predict(
     overrides: ReadingOverrides = None,
 ) -> None:
     """Print a prediction for each row or window, as CSV."""
+    start_quickly()
     from jobs.predictions import Predictions
     from jobs.tables.applying import reading_from
     from jobs.tables.files import find_files

@@ -10,7 +10,7 @@ from neat_core.errors import InputError
 TEXT = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 PARQUET = (".parquet", ".pq")
 ARROW = (".arrow", ".feather", ".arrows", ".ipc")
-WORKBOOK = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOK = (".xlsx", ".xlsm", ".xls")
 TABLES = TEXT + PARQUET + ARROW + WORKBOOK
 
 

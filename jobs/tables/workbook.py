@@ -1,8 +1,7 @@
-"""Excel and OpenDocument workbooks."""
+"""Excel workbooks."""
 
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
 
@@ -20,7 +19,7 @@ def read_workbook(path: Path, request: Request) -> Source:
     try:
         with CalamineWorkbook.from_path(path) as workbook:
             titles = _titles(path, workbook.sheet_names, request.reading.sheet)
-            pages = {title: _records(path, workbook.get_sheet_by_name(title), request) for title in titles}
+            pages = {title: _records(path, workbook, title, request) for title in titles}
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}.") from error
     headers = {
@@ -49,12 +48,22 @@ def _titles(path: Path, titles: list[str], wanted: str | None) -> list[str]:
     raise InputError(f"{path} has no sheet {shown(wanted)} (data.sheet). It has {listed(titles)}.")
 
 
-def _records(path: Path, page: Any, request: Request) -> list[Record]:
+def _records(path: Path, workbook: CalamineWorkbook, title: str, request: Request) -> list[Record]:
+    page = workbook.get_sheet_by_name(title, load_merged_cells=True)
     check_columns(path, page.width)
     check_memory(path, page.height * _PYTHON_CELL_FACTOR, page.width, "Save the sheet as CSV")
-    mark, first_line = request.reading.decimal or ".", page.start[0] + 1 if page.start else 1
-    rows = ([_text(cell, mark) for cell in row] for row in page.to_python())
-    return list(grid.filled(Record(*numbered) for numbered in enumerate(rows, first_line)))
+    mark, (top, left) = request.reading.decimal or ".", page.start or (0, 0)
+    rows = [[_text(cell, mark) for cell in row] for row in page.to_python()]
+    _fill_down(rows, [(first - top, last - top, at - left) for (first, at), (last, _) in page.merged_cell_ranges])
+    return list(grid.filled(Record(*numbered) for numbered in enumerate(rows, top + 1)))
+
+
+def _fill_down(rows: list[list[str]], merges: list[tuple[int, int, int]]) -> None:
+    """A cell merged over several rows, such as a label beside its samples, is stored only in the first."""
+    for first, last, column in merges:
+        if 0 <= first < len(rows) and 0 <= column < len(rows[first]):
+            for row in rows[first + 1 : last + 1]:
+                row[column] = rows[first][column] if any(row) else ""
 
 
 def _text(cell: object, mark: str) -> str:

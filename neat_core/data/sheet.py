@@ -37,7 +37,7 @@ class Sheet:
         """From an Arrow table, a data frame or a mapping of names to columns."""
         try:
             if isinstance(table, Mapping) or hasattr(table, "iloc"):
-                columns = [pa.array(column, from_pandas=True) for _, column in table.items()]
+                columns = [_as_arrow(column) for _, column in table.items()]
                 table = pa.table(columns, [str(name) for name in table])
             return cls("the table", pa.table(table), missing=missing)
         except (pa.ArrowException, TypeError, ValueError) as error:
@@ -149,6 +149,13 @@ class Sheet:
         step = max(1, len(self) // 20_000)
         text = (column for column in self._columns.values() if column.type in (pa.string(), pa.large_string()))
         return self._stated_mark or self._find_mark(self._trimmed(column, step) for column in text)
+
+
+def _as_arrow(column: Any) -> pa.Array:
+    try:
+        return pa.array(column, from_pandas=True)
+    except pa.ArrowException:  # mixed types, such as numbers and "?"
+        return pa.array([None if cell is None else str(cell) for cell in column], pa.string())
 
 
 def joined_numbers(sheets: Sequence[Sheet], name: str, out: np.ndarray | None = None) -> np.ndarray:

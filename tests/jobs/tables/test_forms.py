@@ -190,3 +190,14 @@ def test_a_file_cut_short_is_refused(tmp_path):
     assert "a.csv.gz" in refusal(write(tmp_path / "a.csv.gz", content[:-2000]))
     pyarrow.parquet.write_table(pa.table({"x": [1, 2], "label": [1, 2]}), tmp_path / "a.parquet")
     assert "a.parquet" in refusal(write(tmp_path / "a.parquet", (tmp_path / "a.parquet").read_bytes()[:-9]))
+
+
+def test_a_label_merged_over_rows_belongs_to_each(tmp_path):
+    workbook = openpyxl.Workbook()
+    for row in [[], [None, "x", "label"], [None, 1, "a"], [None, 2], [None, 3, "b"], [None, "#DIV/0!", "b"]]:
+        workbook.active.append(row)
+    workbook.active.merge_cells("C3:C4")
+    workbook.save(tmp_path / "a.xlsx")
+    dataset, notes = read(tmp_path / "a.xlsx")
+    assert dataset.targets.tolist() == [0, 0, 1, 1]
+    assert "Missing values: x (1)" in notes

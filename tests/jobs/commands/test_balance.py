@@ -1,0 +1,39 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.forked import WATCH, Command
+from tests.tables import write
+
+
+def balance(source, out, *options):
+    done = Command("balance", source, "--target", "label", "--out", out, "--json", *options).wait(0)
+    return json.loads(done.out), pd.read_csv(out)
+
+
+def test_a_subsample_is_even_and_holds_source_rows_once_each(tmp_path):
+    report, kept = balance(WATCH, tmp_path / "out.csv")
+    source = pd.concat(pd.read_csv(path).assign(subject=path.stem) for path in WATCH.glob("*.csv"))
+    assert len(kept.drop_duplicates().merge(source)) == len(kept) == report["after"]["rows"]
+    counts = kept["label"].value_counts().sort_index()
+    assert np.abs(np.diff(counts)).sum() / len(kept) == pytest.approx(report["after"]["imbalance"])
+    assert report["after"]["imbalance"] <= 0.01
+
+
+def test_weights_keep_every_labelled_row_with_all_its_digits_and_columns(tmp_path):
+    table = "day;x;label\n1.5.2024;0,123456789012;a\n2.5.2024;5;\n3.5.2024;NA;b\n4.5.2024;3;b\n"
+    balance(write(tmp_path / "a.csv", table), tmp_path / "out.csv", "--set", "data.balance=weights")
+    assert (tmp_path / "out.csv").read_text().splitlines() == [
+        "day,x,label,weight",
+        "1.5.2024,0.123456789012,a,1.5",
+        "3.5.2024,,b,0.75",
+        "4.5.2024,3,b,0.75",
+    ]
+
+
+def test_a_stream_is_written_as_its_windows(tmp_path):
+    source = write(tmp_path / "a.csv", "x,label\n1,a\n3,a\n5,b\n9,b\n")
+    options = "--set", "data.windows={size: 2, statistics: mean}", "--set", "data.balance=none"
+    assert balance(source, tmp_path / "out.csv", *options)[1].to_dict("list") == {"x_mean": [2, 7], "label": ["a", "b"]}
