@@ -5,7 +5,7 @@ import json
 import shlex
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +34,7 @@ class RunFolder:
         self.model = path / "model.json"
         self.front = path / "front"
         self.summary = path / "summary.json"
+        self._was_there = True
 
     @classmethod
     def existing(cls, path: Path) -> "RunFolder":
@@ -86,17 +87,18 @@ class RunFolder:
         if not self.holds_run:
             self._refuse_to_overwrite()
         try:
+            self._was_there = self.path.exists()
             self.path.mkdir(parents=True, exist_ok=True)
             self.lock.touch()
         except OSError as error:
             raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from error
-        with lock.held(self.lock):
-            try:
+        try:
+            with lock.held(self.lock):
                 yield
-            except OSError as error:
-                if error.errno not in _OUT_OF_SPACE:
-                    raise
-                raise Stopped(f"The disk has no room left for {self.path}: {error.strerror}.") from error
+        except OSError as error:
+            if error.errno not in _OUT_OF_SPACE:
+                raise
+            raise Stopped(f"The disk has no room left for {self.path}: {error.strerror}.") from error
 
     def discard(self) -> None:
         """Remove a run that never began, and nothing else."""
@@ -106,6 +108,9 @@ class RunFolder:
             else:
                 path.unlink(missing_ok=True)
         self.lock.unlink()
+        if not self._was_there:
+            with suppress(OSError):
+                self.path.rmdir()
 
     def _contents(self) -> list[Path]:
         return [

@@ -21,7 +21,6 @@ RECORD_BYTES = 512  # a fixed size, so that writing over it needs no new space o
 
 @contextmanager
 def held(path: Path) -> Iterator[None]:
-    path.touch()
     with path.open("r+b", buffering=0) as file:
         _acquire(file, path)
         _record(file, ended=None)

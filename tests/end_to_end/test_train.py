@@ -131,4 +131,5 @@ def test_a_folder_that_cannot_be_written_is_refused_before_the_data_is_read(tmp_
 
 def test_a_refused_run_does_not_block_the_corrected_command(tmp_path):
     train(tmp_path / "run", target="lable").wait(2)
+    assert not (tmp_path / "run").exists()
     train(tmp_path / "run").wait(0)
