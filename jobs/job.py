@@ -2,16 +2,17 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from cluster.evaluator import WAIT_SECONDS
 from jobs.job_text import parse_overrides, parse_yaml, read_text
 from jobs.yahni import COUNTERPARTS, read_experiment
 from neat_core.data.windows import WindowSettings
 from neat_core.errors import InputError
+from neat_core.objectives.settings import PRESET, ObjectiveSettings, check_applicable
 from neat_core.presets import merged
 from neat_core.settings import Amount, DataSettings, Section, Settings
 from neat_core.validation import validated
@@ -68,6 +69,19 @@ class JobData(DataSettings, Reading):
         return (self.target,) if isinstance(self.target, str) else self.target
 
 
+class JobObjective(ObjectiveSettings):
+    function: str
+    folder: str = "."  # searched first for the function's module
+
+    @field_validator("function")
+    @classmethod
+    def _name_a_module_and_a_function(cls, text: str) -> str:
+        module, _, function = text.partition(":")
+        if not all(part.isidentifier() for part in (*module.split("."), function)) or module.endswith(".py"):
+            raise ValueError("write module:function, such as cartpole:fitness for the file cartpole.py")
+        return text
+
+
 class CheckpointSettings(Section):
     seconds: Amount = 30
 
@@ -86,10 +100,25 @@ class StudySettings(Section):
 class Job(Settings):
     task: Literal["classification", "regression"] = "classification"
     data: JobData = JobData()
+    objective: JobObjective | None = None
+    start_from: str | None = None
     baselines: bool = True
     checkpoint: CheckpointSettings = CheckpointSettings()
     study: StudySettings = StudySettings()
     cluster: ClusterSettings = ClusterSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _mutate_weights_for_an_objective(cls, given: Any) -> Any:
+        return {"preset": PRESET} | given if isinstance(given, dict) and given.get("objective") else given
+
+    @model_validator(mode="after")
+    def _keep_tables_from_an_objective(self) -> Self:
+        if self.objective:
+            check_applicable(self)
+            if self.data.files or self.start_from:
+                raise ValueError("A job with an objective takes neither data.files nor start_from")
+        return self
 
 
 def load_job(sources: list[str], target: list[str] | None, overrides: list[str]) -> Job:
@@ -145,12 +174,19 @@ def _read_properties(path: Path) -> dict[str, Any]:
 
 
 def _with_absolute_files(given: dict[str, Any], folder: Path) -> dict[str, Any]:
+    def absolute(path: str) -> str:
+        return str(folder.absolute() / Path(path).expanduser())
+
+    if isinstance(given.get("start_from"), str):
+        given = given | {"start_from": absolute(given["start_from"])}
+    if isinstance(objective := given.get("objective"), dict) and isinstance(objective.get("folder", "."), str):
+        given = merged(given, {"objective": {"folder": absolute(objective.get("folder", "."))}})
     data = given.get("data")
     files = data.get("files") if isinstance(data, dict) else None
     files = [files] if isinstance(files, str) else files
     if not isinstance(files, list) or not all(isinstance(file, str) for file in files):
         return given  # validation says what is wrong
-    return merged(given, {"data": {"files": [str(folder.absolute() / Path(file).expanduser()) for file in files]}})
+    return merged(given, {"data": {"files": list(map(absolute, files))}})
 
 
 _JOB_READERS = {".yaml": _read_yaml, ".yml": _read_yaml, ".properties": _read_properties}

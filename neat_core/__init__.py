@@ -3,7 +3,14 @@
 from importlib import import_module
 from typing import Any
 
-_HOMES = {"Model": "neat_core.model"}
+_HOMES = {
+    "Model": "neat_core.model",
+    "NEATClassifier": "neat_core.estimators.classifier",
+    "NEATRegressor": "neat_core.estimators.regressor",
+    "Network": "neat_core.objectives.network",
+    "Search": "neat_core.objectives.search",
+    "evolve": "neat_core.objectives.search",
+}
 __all__ = list(_HOMES)
 
 

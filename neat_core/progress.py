@@ -2,12 +2,29 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from neat_core.evaluator import Done
 from neat_core.settings import EvolutionSettings
+from neat_core.state import State
+
+
+class Loop(Protocol):
+    """What it takes to run generations, checkpoint them and resume, on a table or for a fitness function."""
+
+    @property
+    def generation(self) -> int: ...
+
+    @property
+    def stop_reason(self) -> str | None: ...
+
+    def step(self) -> dict[str, Any]: ...
+
+    def state(self) -> State: ...
+
+    def restore(self, state: State) -> None: ...
 
 
 def limit_reached(limits: EvolutionSettings, generation: int, improved_at: int, seconds: float) -> str | None:

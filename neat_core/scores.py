@@ -21,16 +21,20 @@ def scores(dataset: Dataset, rows: np.ndarray, outputs: np.ndarray) -> dict[str,
     return result
 
 
+def cross_entropies(truth: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    """Each row's loss. `truth` holds labels, or a row of probabilities each."""
+    if truth.ndim == 1:
+        return -np.log(outputs[np.arange(len(truth)), truth].clip(1e-30))
+    return -(truth * np.log(outputs.clip(1e-30))).sum(axis=1)
+
+
 def _class_scores(dataset: Dataset, rows: np.ndarray, outputs: np.ndarray, brief: bool = False) -> dict[str, Any]:
     classes, labels = dataset.target.classes, dataset.labels(rows)
     cells = labels.astype(np.int64) * len(classes) + outputs.argmax(axis=1)
     confusion = np.bincount(cells, minlength=len(classes) ** 2).reshape(len(classes), -1)
     totals = confusion.sum(axis=1)
     recall = {name: float(confusion[i, i] / totals[i]) for i, name in enumerate(classes) if totals[i]}
-    if dataset.target.kind == "label":
-        losses = -np.log(outputs[np.arange(len(rows)), labels].clip(1e-30))
-    else:
-        losses = -(dataset.targets[rows] * np.log(outputs.clip(1e-30))).sum(axis=1)
+    losses = cross_entropies(dataset.targets[rows], outputs)
     return {
         "rows": len(rows),
         "accuracy": float(confusion.trace() / len(rows)),

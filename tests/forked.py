@@ -44,12 +44,12 @@ class Command:
         self._process.kill()
         return self
 
-    def wait(self, expected=None):
+    def wait(self, expected=None, traceback=False):
         self._process.join(300)
         self.status = self._process.exitcode
         self.out, self.err = (_text(Path(self._folder.name, name)) for name in ("out", "err"))
         self._folder.cleanup()
-        assert "Traceback" not in self.err, self.err
+        assert ("Traceback" in self.err) == traceback, self.err
         assert expected in (None, self.status), f"exit status {self.status}: {self.err}"
         return self
 

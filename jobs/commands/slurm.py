@@ -56,14 +56,19 @@ def _check(job: "Job", out: Path, study: bool) -> None:
     """Find now what would otherwise end the job after hours in the queue."""
     from jobs.runs.folder import RunFolder
     from jobs.runs.launch import require_unused
+    from jobs.runs.objective import load_function
     from jobs.runs.start import check_settings
     from jobs.tables import load_dataset
     from neat_core.data.splitting import split
 
-    dataset, notes = load_dataset(job)
     if not study:
         require_unused(out, or_resumable=True)
         check_settings(RunFolder(out), job)
+    if job.objective and not study:
+        load_function(job.objective)
+        return
+    dataset, notes = load_dataset(job)
+    if not study:
         notes += split(dataset, job.data, job.seed).notes
     for note in notes:
         typer.echo(note, err=True)

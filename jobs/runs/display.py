@@ -78,7 +78,7 @@ def figures(by_name: dict[str, float | None]) -> str:
 def _progress_facts(tally: Tally, limits: EvolutionSettings, last: bool) -> Iterator[str]:
     line = tally.last
     yield f"generation {tally.generation}/{limits.generations}"
-    yield figures({key: line[key] for key in ("best_fitness", "validation_loss")})
+    yield figures({key: line.get(key) for key in ("best_fitness", "champion_fitness", "validation_loss")})
     yield f"{line['champion_connections']} connections"
     yield f"{line['species']} species"
     yield f"{tally.seconds_per_generation:.3g} s each"

@@ -17,10 +17,11 @@ from jobs.runs.metrics import Tally, cut_metrics, read_metrics
 from jobs.runs.start import changed_versions
 from jobs.runs.stopping import Stop, StoppableEvaluator
 from jobs.runs.summary import conclude
+from neat_core.adaptation import learner_for
 from neat_core.data.dataset import Dataset
 from neat_core.data.splitting import Split
 from neat_core.evaluator import Evaluator, Handle
-from neat_core.learner import Learner
+from neat_core.progress import Loop
 
 IDLE_AFTER_SECONDS = 10  # long enough for the workers' start not to count
 IDLE_BELOW = 0.5
@@ -41,16 +42,22 @@ def drive(
     The caller has claimed the folder and called `start.begin`.
     """
     stop, display = stop or Stop(), display or Display()
-    learner = Learner(dataset, split, job, StoppableEvaluator(evaluator, stop), shared)
+    learner = learner_for(dataset, split, job, StoppableEvaluator(evaluator, stop), shared)
     write_json(folder.balance, learner.balance_report)
     if "outcome" in learner.balance_report:
         display.note(_describe_subsampling(learner.balance_report))
+    tally = run_generations(folder, job, learner, stop, display)
+    display.note(f"Evolution ended: {learner.stop_reason}. Refitting and scoring.")
+    return conclude(folder, job, dataset, split, learner, tally)
+
+
+def run_generations(folder: RunFolder, job: Job, learner: Loop, stop: Stop, display: Display) -> Tally:
+    """From the newest checkpoint to the last generation."""
     _restore(learner, folder, display)
     tally = Tally(read_metrics(folder.metrics))
     with folder.metrics.open("a") as metrics:
         _evolve(learner, job, _Journal(folder, metrics, learner), tally, stop, display)
-    display.note(f"Evolution ended: {learner.stop_reason}. Refitting and scoring.")
-    return conclude(folder, job, dataset, split, learner, tally)
+    return tally
 
 
 def _describe_subsampling(report: dict[str, Any]) -> str:
@@ -61,7 +68,7 @@ def _describe_subsampling(report: dict[str, Any]) -> str:
     )
 
 
-def _restore(learner: Learner, folder: RunFolder, display: Display) -> None:
+def _restore(learner: Loop, folder: RunFolder, display: Display) -> None:
     def discard(path: Path) -> None:
         display.note(f"The checkpoint {path} is damaged, so its generations are run again.")
         path.unlink()
@@ -77,7 +84,7 @@ def _restore(learner: Learner, folder: RunFolder, display: Display) -> None:
 class _Journal:
     """Writes metrics and checkpoints, such that a checkpoint's lines reach the disk before it does."""
 
-    def __init__(self, folder: RunFolder, metrics: IO[str], learner: Learner) -> None:
+    def __init__(self, folder: RunFolder, metrics: IO[str], learner: Loop) -> None:
         self._folder, self._metrics, self._learner = folder, metrics, learner
         self._saved_generation = learner.generation
         self._saved_at = self._logged_at = time.perf_counter()
@@ -101,7 +108,7 @@ class _Journal:
             self._saved_generation, self._saved_at = generation, time.perf_counter()
 
 
-def _evolve(learner: Learner, job: Job, journal: _Journal, tally: Tally, stop: Stop, display: Display) -> None:
+def _evolve(learner: Loop, job: Job, journal: _Journal, tally: Tally, stop: Stop, display: Display) -> None:
     on_these_workers, told_idle = Tally(), False
     ended = learner.stop_reason is not None
     while not ended:

@@ -11,7 +11,7 @@ from cluster import open_evaluator
 from cluster.errors import ClusterLost
 from jobs.errors import Stopped
 from jobs.job import Job
-from jobs.runs import checkpoints, start
+from jobs.runs import checkpoints, objective, start
 from jobs.runs.display import Display, open_display
 from jobs.runs.driver import drive
 from jobs.runs.files import PARTIAL
@@ -67,8 +67,22 @@ def _begun(folder: RunFolder, job: Job) -> Iterator[None]:
 
 
 def _run(folder: RunFolder, job: Job, stop: Stop, display: Display) -> dict[str, Any]:
+    if job.objective:
+        with on_signals(stop, at_once=True):
+            function = objective.begin(folder, job, job.objective, display)
+        with _workers(job, stop, display) as evaluator:
+            return objective.drive(folder, job, job.objective, function, evaluator, stop, display)
     with on_signals(stop, at_once=True):
         dataset, split = _read_data(folder, job, display)
+    with _workers(job, stop, display) as evaluator:
+        shared = evaluator.share(dataset)
+        dataset = evaluator.fetch(shared)  # a view of the shared copy, so that ours is freed
+        return drive(folder, job, dataset, split, evaluator, shared, stop, display)
+
+
+@contextmanager
+def _workers(job: Job, stop: Stop, display: Display) -> Iterator[Evaluator]:
+    with on_signals(stop, at_once=True):
         if is_cold():
             display.note("Compiling the kernels for this CPU. That takes up to a minute, and happens only once.")
             warm_up()  # before there are workers, or each would compile for itself
@@ -76,9 +90,7 @@ def _run(folder: RunFolder, job: Job, stop: Stop, display: Display) -> dict[str,
         with ThreadPoolExecutor(1) as background:
             background.submit(warm_up)  # loads the kernels while Ray starts
             evaluator = stack.enter_context(_open_cluster(job))
-        shared = evaluator.share(dataset)
-        dataset = evaluator.fetch(shared)  # a view of the shared copy, so that ours is freed
-        return drive(folder, job, dataset, split, evaluator, shared, stop, display)
+        yield evaluator
 
 
 def _read_data(folder: RunFolder, job: Job, display: Display) -> tuple[Dataset, Split]:
@@ -99,8 +111,10 @@ def _describe_part(name: str, part: dict[str, Any]) -> str:
 
 
 def _open_cluster(job: Job) -> AbstractContextManager[Evaluator]:
+    # A fitness function gains nothing from a second thread, and may not be safe on two.
+    workers = job.cluster.workers or (1 if job.objective and job.cluster.address == "inline" else None)
     try:
-        return open_evaluator(job.cluster.address, job.cluster.workers, job.cluster.wait_seconds)
+        return open_evaluator(job.cluster.address, workers, job.cluster.wait_seconds)
     except SystemExit as error:  # while Ray starts, its own handler is in place
         if error.code != signal.SIGTERM:
             raise

@@ -32,6 +32,11 @@ def _lines(summary: dict[str, Any], path: Path) -> Iterator[str]:
     scores = summary["scores"][part]
     took = duration(summary["timings"].get("seconds", 0))
     yield f"Ended after {summary['generations']} generations in {took}: {summary['stop_reason']}."
+    if "objective" in summary:
+        yield f"The network has {summary['connections']} connections."
+        yield f"Its mean fitness on {scores['trials']:,} fresh trials is {_cell(scores['fitness'])}."
+        yield f"\nModel: {path / 'model.json'}"
+        return
     yield (
         f"The model has {summary['connections']} connections and needs "
         f"{len(inputs)} of {len(inputs) + len(summary['unused_inputs'])} columns."

@@ -4,7 +4,7 @@ import hashlib
 import json
 import platform
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -30,14 +30,19 @@ _PACKAGES = "neat-cluster", "numpy", "numba", "llvmlite", "pyarrow", "ray", "sci
 
 def begin(folder: RunFolder, job: Job, dataset: Dataset, split: Split, notes: Sequence[str] = ()) -> None:
     """Make `job` the job of a claimed folder, and its run unfinished. A refusal leaves the folder as it was."""
-    start = folder.read(folder.start)
-    if start is not None:
+    if (start := folder.read(folder.start)) is not None:
         check_settings(folder, job)
         _check_data(start["data"], job, dataset, split)
+    record(folder, job, lambda: _describe(job, dataset, split, notes))
+
+
+def record(folder: RunFolder, job: Job, describe: Callable[[], dict[str, Any]]) -> None:
+    """Write the job and, for a new run, start.json with a description of what it learns from."""
     folder.summary.unlink(missing_ok=True)
     folder.write_job(job)
-    if start is None:
-        write_json(folder.start, _describe(job, dataset, split, notes))
+    if not folder.start.exists():
+        head = {"format": 1, "started": datetime.now(UTC).isoformat(timespec="seconds"), "versions": _versions()}
+        write_json(folder.start, head | describe() | {"settings": _fixed_settings(job)})
 
 
 def check_settings(folder: RunFolder, job: Job) -> None:
@@ -70,7 +75,8 @@ def changed_versions(folder: RunFolder) -> list[str]:
 
 def _check_data(before: dict[str, Any], job: Job, dataset: Dataset, split: Split) -> None:
     if _checksum(dataset, split) != before["checksum"]:
-        changed = ", ".join(_changed_files(before["files"], _describe_files(job))) or "the order or split of its rows"
+        other = f"the model to start from, {job.start_from}" if job.start_from else "the order or split of its rows"
+        changed = ", ".join(_changed_files(before["files"], _describe_files(job))) or other
         raise InputError(f"The data has changed since the run began: {changed}. Restore it, or start a new run.")
 
 
@@ -87,19 +93,16 @@ def _flat_settings(job: Job) -> dict[str, Any]:
 
 def _fixed_settings(job: Job) -> dict[str, Any]:
     """The settings that shape the model. Files may move, since the checksum vouches for their content."""
-    sections = {*Settings.model_fields, "task"}
+    sections = {*Settings.model_fields, "task", "objective"}
     return {
         key: value
         for key, value in _flat_settings(job).items()
-        if key.partition(".")[0] in sections and key not in (*ENDING, "data.files")
+        if key.partition(".")[0] in sections and key not in (*ENDING, "data.files", "objective.folder")
     }
 
 
 def _describe(job: Job, dataset: Dataset, split: Split, notes: Sequence[str]) -> dict[str, Any]:
     return {
-        "format": 1,
-        "started": datetime.now(UTC).isoformat(timespec="seconds"),
-        "versions": _versions(),
         "data": {
             "files": _describe_files(job),
             "rows": len(dataset),
@@ -110,7 +113,6 @@ def _describe(job: Job, dataset: Dataset, split: Split, notes: Sequence[str]) ->
             "checksum": _checksum(dataset, split),
         },
         "split": {part: _describe_part(dataset, getattr(split, part)) for part in PARTS} | {"notes": split.notes},
-        "settings": _fixed_settings(job),
     }
 
 
@@ -145,6 +147,8 @@ def _checksum(dataset: Dataset, split: Split) -> str:
     """Covers the values as read, so a file saved again with other line ends is still the same data."""
     names = dataset.features.columns, vars(dataset.target), dataset.subject_names
     checksum = zlib.crc32(json.dumps(names).encode())
+    if dataset.start:
+        checksum = zlib.crc32(dataset.start.to_json().encode(), checksum)
     parts = [getattr(split, part) for part in PARTS]
     for array in (*dataset.features.values, dataset.targets, dataset.subjects, dataset.weights, *parts):
         if array is not None:

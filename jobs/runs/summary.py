@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any
@@ -12,10 +13,11 @@ from jobs.runs.files import write_atomically, write_json
 from jobs.runs.folder import RunFolder
 from jobs.runs.metrics import Tally
 from jobs.runs.start import ending_settings
-from neat_core.data.dataset import Dataset
+from neat_core.data.dataset import Column, Dataset
 from neat_core.data.splitting import Split
 from neat_core.learner import FrontPoint, Learner, champion_of
 from neat_core.model import Model
+from neat_core.progress import Loop
 from neat_core.scores import scores
 
 MAX_SEEN_ROWS = 200_000  # scores on rows that the run has seen are only a guide, so a sample will do
@@ -33,6 +35,28 @@ def conclude(
         front_entries = _write_front(folder, front)
         scores_by_part = _scores_by_part(dataset, split, model, champion_of(learner.state()), job.seed)
     failure = baselines and baselines.exception()  # a comparison that fails must not keep a run from finishing
+    results = {
+        "scored_on": list(scores_by_part)[-1],
+        "scores": scores_by_part,
+        "baselines": baselines.result() if baselines and not failure else {},
+        "baselines_failure": str(failure) if failure else None,
+        "front": front_entries,
+    }
+    return write_summary(folder, job, learner, tally, model, results, began, dataset.features.columns)
+
+
+def write_summary(
+    folder: RunFolder,
+    job: Job,
+    learner: Loop,
+    tally: Tally,
+    model: Model,
+    results: dict[str, Any],
+    began: float,
+    columns: Sequence[Column],
+) -> dict[str, Any]:
+    """`began` is when the work after the last generation did, and `columns` are all that the run was offered."""
+    inputs = _inputs(model)
     summary = {
         "format": 1,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -40,13 +64,9 @@ def conclude(
         "ending_settings": ending_settings(job),
         "generations": learner.generation,
         "connections": model.connections,
-        "inputs": _inputs(model),
-        "unused_inputs": sorted({column.name for column in dataset.features.columns} - set(_inputs(model))),
-        "scored_on": list(scores_by_part)[-1],
-        "scores": scores_by_part,
-        "baselines": baselines.result() if baselines and not failure else {},
-        "baselines_failure": str(failure) if failure else None,
-        "front": front_entries,
+        "inputs": inputs,
+        "unused_inputs": sorted({column.name for column in columns} - set(inputs)),
+        **results,
         "timings": {**tally.totals, "busy_share": tally.busy_share, "finish_seconds": time.perf_counter() - began},
         "shards_by_host": dict(tally.shards_by_host),
     }

@@ -8,15 +8,13 @@ import numpy as np
 
 from jobs.job import JobData, Reading
 from jobs.tables.files import short_names
-from jobs.tables.limits import MAX_CLASSES
-from neat_core.data.dataset import Target
+from neat_core.data.dataset import MANY_NUMERIC_CLASSES, MAX_CLASSES, Target
 from neat_core.data.names import folded, meaning, shown
 from neat_core.data.sheet import Sheet, fault_at, joined_numbers, joined_text, sorted_codes
 from neat_core.data.windows import WindowSettings, is_uniform, window_statistics
 from neat_core.errors import InputError
 
 _SUM_TOLERANCE = 0.05  # what rounding ten probabilities to two digits can do
-MANY_NUMERIC_CLASSES = 20
 _MOST_WHOLE_CLASSES = 100
 
 

@@ -13,7 +13,7 @@ from jobs.tables.limits import check_memory
 from jobs.tables.screening import suspicions, useless_columns
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
-from neat_core.data.dataset import Dataset, Features, Recipe, Target
+from neat_core.data.dataset import MANY_NUMERIC_CLASSES, Dataset, Features, Recipe, Target
 from neat_core.data.names import listed, shown
 from neat_core.data.recipes import find_windows, window_columns, windowed
 from neat_core.data.sheet import Sheet
@@ -23,12 +23,20 @@ from neat_core.errors import InputError
 def load_dataset(job: Job) -> tuple[Dataset, list[str]]:
     """The labelled rows of a job's files, and notes on what was read, was left out and looks suspicious."""
     dataset, _, notes = load_with_rows(job)
+    if job.start_from:
+        from neat_core.adaptation import starting_from  # it loads the kernels, which reading does not need
+        from neat_core.model import Model
+
+        dataset = starting_from(Model.load(job.start_from), dataset)
+        notes.append(f"Starting from {job.start_from}, whose classes, inputs and scaling are kept.")
     pa.default_memory_pool().release_unused()
     return dataset, notes
 
 
 def request_for(job: Job, precise: bool = False) -> Request:
     data = job.data
+    if job.objective:
+        raise InputError("This needs a job with data.files, and this one has an objective instead.")
     if not data.targets:
         raise InputError("Name the column to predict with --target, or as data.target in the job file.")
     labels = data.targets if job.task == "classification" and len(data.targets) == 1 else ()
@@ -133,7 +141,7 @@ def _description(dataset: Dataset, sheets: Sequence[Sheet]) -> Iterator[str]:
     gaps = zip(columns, (np.count_nonzero(np.isnan(values)) for values in dataset.features.values), strict=True)
     if with_gaps := [f"{column.name} ({count:,})" for column, count in gaps if count]:
         yield f"Missing values: {listed(with_gaps)}."
-    if target.kind == "label" and len(targets.numeric_labels(target.classes)) > targets.MANY_NUMERIC_CLASSES:
+    if target.kind == "label" and len(targets.numeric_labels(target.classes)) > MANY_NUMERIC_CLASSES:
         yield "Warning: the target's many numbers are taken as classes. To predict a number, set task to regression."
 
 

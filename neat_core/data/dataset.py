@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,11 @@ from neat_core.data.sheet import Sheet, joined_numbers, joined_text
 from neat_core.data.windows import WindowSettings
 from neat_core.settings import Section
 
+if TYPE_CHECKING:
+    from neat_core.model import Model
+
+MAX_CLASSES = 1_000
+MANY_NUMERIC_CLASSES = 20  # more numbers than this are probably measurements
 _WORTH_RETURNING = 2**23  # bytes; Arrow keeps freed memory until asked
 
 
@@ -87,6 +92,7 @@ class Dataset:
     weights: np.ndarray | None = None  # float32 (rows,) the user's own row weights
     recipe: Recipe = field(default_factory=Recipe)
     window_starts: np.ndarray | None = None  # int64 (rows,) ascending: the first raw row of each window
+    start: "Model | None" = None  # a saved model to adapt; see `adaptation.starting_from`
 
     def __len__(self) -> int:
         return len(self.targets)

@@ -32,10 +32,9 @@ class Prepared(NamedTuple):
 
 
 def prepare(dataset: Dataset, split: Split, settings: DataSettings, seed: int) -> tuple[Rows, Prepared]:
-    encoding, scale = (
-        Encoding.fit(dataset.features, split.train, settings.scaling),
-        TargetScale.fit(dataset, split.train),
-    )
+    saved = dataset.start
+    encoding = saved.encoding if saved else Encoding.fit(dataset.features, split.train, settings.scaling)
+    scale = saved.target_scale if saved else TargetScale.fit(dataset, split.train)
     if len(encoding.inputs) > MAX_INPUTS:
         raise InputError(
             f"The columns and their categories make {len(encoding.inputs):,} inputs. At most {MAX_INPUTS:,} work."
@@ -47,7 +46,7 @@ def prepare(dataset: Dataset, split: Split, settings: DataSettings, seed: int) -
     rows, weights, report = balance(dataset, split.train, settings, seed)
     validation = None
     if len(split.validation):
-        validation = shuffled(split.validation, _weights(dataset, split.validation, settings), DRIVER_ROWS)
+        validation = shuffled(split.validation, validation_weights(dataset, split.validation, settings), DRIVER_ROWS)
     sample = shuffled(rows, weights, DRIVER_ROWS)
     prepared = Prepared(encoding, scale, report, len(rows), sample, validation, len(split.validation))
     return shuffled(rows, weights), prepared
@@ -61,7 +60,7 @@ def prepare_refit(
     return labelled_rows(dataset, *_shuffled(rows, weights, REFIT_ROWS, seed), encoding, scale), None
 
 
-def _weights(dataset: Dataset, rows: np.ndarray, settings: DataSettings) -> np.ndarray:
+def validation_weights(dataset: Dataset, rows: np.ndarray, settings: DataSettings) -> np.ndarray:
     """Validation drops no rows, but values them as the balanced training does."""
     if settings.balance != "none":
         return even_weights(dataset, rows)

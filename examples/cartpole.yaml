@@ -1,0 +1,6 @@
+objective:
+  function: cartpole:fitness  # `fitness` in cartpole.py, beside this file
+  inputs: 4
+  outputs: 1
+evolution:
+  target_fitness: 500

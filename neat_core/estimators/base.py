@@ -1,0 +1,167 @@
+"""What the classifier and the regressor share: parameters, and the run from a dataset to a model."""
+
+import copy
+import numbers
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import _check_sample_weight, check_consistent_length, check_is_fitted
+
+from neat_core.adaptation import learner_for, starting_from
+from neat_core.arguments import resolve
+from neat_core.data.dataset import Dataset, Features, Target
+from neat_core.data.splitting import split
+from neat_core.errors import InputError
+from neat_core.estimators.inputs import prediction_features, subjects_of, training_features
+from neat_core.evaluator import Evaluator, ThreadEvaluator, usable_cores
+from neat_core.model import Model
+from neat_core.settings import Settings
+
+
+class NEATEstimator(BaseEstimator):
+    # Asked for by default: without the groups, the champion is chosen on rows of subjects that it trained on.
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def __init__(
+        self,
+        *,
+        population: int | None = None,
+        generations: int | None = None,
+        seconds: float | None = None,
+        max_connections: int | None = None,
+        ensemble: int | None = None,
+        validation_share: float | None = None,
+        preset: str = "default",
+        settings: Mapping[str, Any] | None = None,
+        start_from: Model | str | Path | None = None,
+        n_jobs: int | None = -1,
+        random_state: Any = None,
+        evaluator: Evaluator | None = None,
+    ) -> None:
+        self.population = population
+        self.generations = generations
+        self.seconds = seconds
+        self.max_connections = max_connections
+        self.ensemble = ensemble
+        self.validation_share = validation_share
+        self.preset = preset
+        self.settings = settings
+        self.start_from = start_from
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.evaluator = evaluator
+
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """`groups` names each row's subject. Whole subjects are then held out to choose the champion."""
+        settings, start = self._settings(), self._start()
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        features = training_features(self, X, start)
+        target, targets = self._read_target(y)
+        check_consistent_length(features.values.T, targets, groups)
+        if sample_weight is not None:
+            sample_weight = _check_sample_weight(sample_weight, targets, dtype=np.float64, ensure_non_negative=True)
+        dataset = Dataset(features, target, targets, *subjects_of(groups))
+        dataset = self._adapted(_weighted(dataset, self._row_weights(dataset, sample_weight)), start)
+
+        parts = split(dataset, settings.data, settings.seed)
+        with nullcontext(self.evaluator) if self.evaluator else ThreadEvaluator(self._threads()) as evaluator:
+            learner, history = learner_for(dataset, parts, settings, evaluator), []
+            while learner.stop_reason is None:
+                history.append(learner.step())
+            self.model_, self.front_ = learner.finish()
+        self.history_, self.n_generations_, self.stop_reason_ = history, learner.generation, learner.stop_reason
+        self._columns = features.columns
+        return self
+
+    def save(self, path: str | Path) -> None:
+        """Write the model file that the command line reads."""
+        check_is_fitted(self)
+        self.model_.save(path)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.non_deterministic = self.seconds is not None
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A connection to a cluster cannot be stored, and prediction does not need it."""
+        return super().__getstate__() | {"evaluator": None}
+
+    def __sklearn_clone__(self) -> Self:
+        """Clones share the evaluator."""
+        return BaseEstimator.__sklearn_clone__(copy.copy(self)).set_params(evaluator=self.evaluator)
+
+    def _outputs(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.model_.outputs(prediction_features(self, X, self._columns, self.model_))
+
+    def _read_target(self, y: Any) -> tuple[Target, np.ndarray]:
+        raise NotImplementedError
+
+    def _row_weights(self, dataset: Dataset, sample_weight: np.ndarray | None) -> np.ndarray | None:
+        return sample_weight
+
+    def _balance(self) -> str | None:
+        """scikit-learn counts every row alike unless told otherwise. A published preset keeps its own way."""
+        return "none" if self.preset == "default" else None
+
+    def _adapted(self, dataset: Dataset, start: Model | None) -> Dataset:
+        return starting_from(start, dataset) if start else dataset
+
+    def _settings(self) -> Settings:
+        seed = self.random_state
+        arguments = {
+            "preset": self.preset,
+            "seed": seed if isinstance(seed, numbers.Integral) else check_random_state(seed).randint(2**31),
+            "data.test_share": 0,
+            "data.validation_share": self.validation_share,
+            "data.balance": self._balance(),
+            "evolution.population": self.population,
+            "evolution.generations": self.generations,
+            "evolution.seconds": self.seconds,
+            "model.max_connections": self.max_connections,
+            "model.ensemble": self.ensemble,
+        }
+        settings = resolve(Settings, arguments, self.settings)
+        if settings.data.test_share or settings.data.test_subjects:
+            raise InputError("An estimator has no test part. Hold rows out with scikit-learn's splitters instead.")
+        return settings
+
+    def _start(self) -> Model | None:
+        if isinstance(self.start_from, Model | None):
+            return self.start_from
+        if not isinstance(self.start_from, str | Path):
+            raise InputError("start_from must be a path or a Model, such as a fitted estimator's model_.")
+        return Model.load(self.start_from)
+
+    def _threads(self) -> int:
+        count = 1 if self.n_jobs is None else self.n_jobs
+        if not isinstance(count, numbers.Integral) or count == 0:
+            raise InputError(f"n_jobs must be a number of threads, or -1 for one a core, not {count!r}.")
+        return int(count) if count > 0 else max(usable_cores() + 1 + int(count), 1)
+
+
+def _weighted(dataset: Dataset, weights: np.ndarray | None) -> Dataset:
+    """A row of weight zero is left out, so that it shapes neither the scaling nor the split."""
+    if weights is None:
+        return dataset
+    if not weights.any():
+        raise InputError("Every row has a weight of zero.")
+    weights = (weights / weights.max()).astype(np.float32)
+    if weights.all():
+        return replace(dataset, weights=weights)
+    rows = np.flatnonzero(weights)
+    subjects = None if dataset.subjects is None else dataset.subjects[rows]
+    features = Features(dataset.features.columns, dataset.features.values.take(rows, axis=1))
+    return replace(dataset, features=features, targets=dataset.targets[rows], subjects=subjects, weights=weights[rows])

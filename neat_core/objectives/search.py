@@ -1,0 +1,94 @@
+"""Evolution from Python: `evolve` for a fitness function, and `Search` for people who own their loop."""
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neat_core.arguments import given, resolve
+from neat_core.errors import InputError
+from neat_core.evaluator import Evaluator, ThreadEvaluator
+from neat_core.evolution import Evolution
+from neat_core.objectives.learner import FitnessFunction, ObjectiveLearner, as_fitness
+from neat_core.objectives.network import Network, networks_of
+from neat_core.objectives.settings import PRESET, ObjectiveSettings, SearchSettings
+from neat_core.presets import Values
+from neat_core.settings import Settings
+from neat_core.validation import validated
+
+
+class Evolved(NamedTuple):
+    network: Network
+    fitness: float  # the network's mean over the trials
+    stop_reason: str
+    history: list[dict[str, Any]]  # the metrics of each generation
+
+
+def evolve(
+    fitness: FitnessFunction,
+    inputs: int,
+    outputs: int,
+    *,
+    population: int | None = None,
+    generations: int | None = None,
+    seconds: float | None = None,
+    target_fitness: float | None = None,
+    trials: int | None = None,
+    seed: int | None = None,
+    settings: Values | None = None,
+    evaluator: Evaluator | None = None,
+    on_generation: Callable[[dict[str, Any]], Any] | None = None,
+) -> Evolved:
+    """Find a network for which `fitness(network, random)` is high. docs/objectives.md explains each argument."""
+    limits = {"generations": generations, "seconds": seconds, "target_fitness": target_fitness}
+    resolved = _settings(settings, seed, population=population, **limits)
+    objective = validated(ObjectiveSettings, given({"inputs": inputs, "outputs": outputs, "trials": trials}))
+    # Python code gains nothing from a second thread, and the function may not be safe on two.
+    with nullcontext(evaluator) if evaluator else ThreadEvaluator(1) as workers:
+        learner, history = ObjectiveLearner(fitness, objective, resolved, workers), []
+        while learner.stop_reason is None:
+            history.append(learner.step())
+            if on_generation:
+                on_generation(history[-1])
+    return Evolved(learner.finish(), learner.champion_fitness, learner.stop_reason, history)
+
+
+class Search:
+    """`ask` for a generation's networks, and `tell` how fit each is. Higher is better, and NaN is worst."""
+
+    def __init__(
+        self,
+        inputs: int,
+        outputs: int,
+        *,
+        population: int | None = None,
+        seed: int | None = None,
+        settings: Values | None = None,
+    ) -> None:
+        sizes = validated(ObjectiveSettings, {"inputs": inputs, "outputs": outputs})
+        self._evolution = Evolution(sizes.inputs, sizes.outputs, _settings(settings, seed, population=population))
+        self.best: Network | None = None
+        self.best_fitness = -np.inf
+
+    @property
+    def generation(self) -> int:
+        return self._evolution.generation
+
+    def ask(self) -> list[Network]:
+        """The same networks until `tell` is called."""
+        return networks_of(self._evolution.ask())
+
+    def tell(self, fitness: Sequence[float] | np.ndarray) -> None:
+        population, numbers = self._evolution.ask(), np.array([as_fitness(value) for value in fitness])
+        if len(numbers) != population.size:
+            raise InputError(f"tell needs a fitness for each of the {population.size} networks, not {len(numbers)}.")
+        best = int(numbers.argmax())
+        if numbers[best] > self.best_fitness:
+            self.best, self.best_fitness = networks_of(population.take([best]))[0], float(numbers[best])
+        self._evolution.tell(population, numbers)
+
+
+def _settings(others: Values | None, seed: int | None, **evolution: Any) -> Settings:
+    arguments = {"preset": PRESET, "seed": seed} | {f"evolution.{key}": value for key, value in evolution.items()}
+    return resolve(SearchSettings, arguments, others)

@@ -1,0 +1,36 @@
+"""What a run without a table needs to know."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from neat_core.settings import Section, Settings
+
+PRESET = "classic"  # the default preset leaves the weights to backpropagation, which needs a table
+
+
+class ObjectiveSettings(Section):
+    inputs: Annotated[int, Field(ge=1, le=50_000)]
+    outputs: Annotated[int, Field(ge=1, le=10_000)]
+    trials: Annotated[int, Field(ge=1, le=100_000)] = 10
+
+
+class SearchSettings(Settings):
+    @model_validator(mode="after")
+    def _need_no_table(self) -> Self:
+        check_applicable(self)
+        return self
+
+
+def check_applicable(settings: Settings) -> None:
+    """Refuse wishes that would otherwise go unmet in silence."""
+    if settings.training.steps:
+        raise ValueError(
+            "A fitness function gives no gradients, so training.steps must be 0. "
+            f"Use the preset {PRESET}, which mutates the weights instead"
+        )
+    if settings.model.max_connections is not None or settings.model.ensemble > 1:
+        raise ValueError(
+            "model.max_connections and model.ensemble need a table. "
+            "To limit the size, subtract a price for `network.connections` in the fitness function"
+        )

@@ -1,0 +1,20 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def output_of(script):
+    return subprocess.run([sys.executable, EXAMPLES / script], capture_output=True, text=True, check=True).stdout
+
+
+def test_xor_is_solved():
+    probabilities = [float(line.split()[-1]) for line in output_of("xor.py").splitlines()[1:]]
+    assert probabilities == pytest.approx([0, 1, 1, 0], abs=0.5)
+
+
+def test_cartpole_is_solved():
+    assert float(output_of("cartpole.py").split()[-2]) >= 475

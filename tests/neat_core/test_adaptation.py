@@ -1,0 +1,87 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.metrics import log_loss
+
+from neat_core import Model, NEATClassifier, NEATRegressor
+from neat_core.errors import InputError
+from tests.forked import WATCH, model_of, resume, summary_of, train
+from tests.watch import read_watch
+
+X, y, subjects = read_watch()
+NEW = subjects == "p10"
+RUINOUS = {"training.rate": 30, "training.steps": 5, "training.final_steps": 5}
+
+
+def quick(**parameters):
+    return NEATClassifier(**{"population": 8, "generations": 3, "random_state": 0} | parameters)
+
+
+@pytest.fixture(scope="module")
+def saved():
+    return quick().fit(X[~NEW], y[~NEW]).model_
+
+
+def test_adapting_lowers_the_loss_on_a_new_subject_and_keeps_the_scaling(saved):
+    adapted = quick(start_from=saved).fit(X[NEW][::2], y[NEW][::2]).model_
+    before, after = (log_loss(y[NEW][1::2], model.predict_proba(X[NEW][1::2])) for model in (saved, adapted))
+    assert after < before
+    assert set(adapted.encoding.inputs) <= set(saved.encoding.inputs)
+
+
+def test_the_first_generation_is_the_saved_network(saved):
+    still = {"training.steps": 0, "training.final_steps": 0, "growth.grow_share": 0, "growth.prune_share": 0}
+    adapted = quick(start_from=saved, generations=1, settings=still).fit(X[NEW], y[NEW])
+    np.testing.assert_allclose(adapted.front_[0].model.predict_proba(X), saved.predict_proba(X), atol=1e-5)
+
+
+@pytest.mark.parametrize("members", [1, 2])
+@pytest.mark.parametrize("validation_share", [0, 0.2])
+def test_a_run_that_does_worse_hands_back_the_saved_model(saved, members, validation_share):
+    start = replace(saved, networks=saved.networks * members)
+    adapted = quick(start_from=start, settings=RUINOUS, validation_share=validation_share).fit(X[~NEW], y[~NEW])
+    assert adapted.model_.to_json() == start.to_json()
+
+
+def test_a_cap_below_the_saved_size_is_still_met(saved):
+    assert quick(start_from=saved, max_connections=5).fit(X, y).model_.connections <= 5
+
+
+@pytest.mark.parametrize("labels", [[2, 10, 1], ["a", "longest", "c"]])
+def test_classes_that_the_new_rows_lack_are_kept(labels):
+    rows, codes = load_iris(return_X_y=True)
+    truth = np.array(labels)[codes]
+    start = quick().fit(rows, truth).model_
+    adapted = quick(start_from=start).fit(rows[codes != 1], truth[codes != 1].tolist())
+    assert adapted.classes_.tolist() == sorted(labels)
+    assert adapted.score(rows[codes != 1], truth[codes != 1]) == 1
+
+
+def test_an_array_takes_the_saved_models_column_names(saved):
+    assert quick(start_from=saved).fit(X.to_numpy(), y).score(X.to_numpy(), y) > 0.7
+
+
+def test_data_that_does_not_suit_the_saved_model_is_refused(saved):
+    with pytest.raises(InputError, match="but the data has"):
+        quick(start_from=saved).fit(X, y.replace("TRAP", "JUMP"))
+    with pytest.raises(InputError, match=saved.used_columns[0].name):
+        quick(start_from=saved).fit(X.drop(columns=saved.used_columns[0].name), y)
+    with pytest.raises(InputError, match="made for classification"):
+        NEATRegressor(start_from=saved).fit(X, X["a_norm"])
+
+
+def test_a_job_starts_from_a_model_and_resumes_only_with_the_same(saved, tmp_path):
+    start, run, subject = tmp_path / "start.json", tmp_path / "run", WATCH / "p10.csv"
+    saved.save(start)
+    whole = train(tmp_path / "whole", {"start_from": start}, data=subject)
+    train(run, {"start_from": start, "evolution.generations": 4}, data=subject).wait(0)
+    resume(run, {"evolution.generations": 8}).wait(0)
+    whole.wait(0)
+    assert model_of(run) == model_of(tmp_path / "whole")
+    assert set(Model.load(run).encoding.inputs) <= set(saved.encoding.inputs)
+    assert summary_of(run)["scores"]["test"]["accuracy"] > 0.6
+
+    start.write_bytes(model_of(run))
+    assert "the model to start from" in resume(run, {"evolution.generations": 9}).wait(2).err
