@@ -46,7 +46,7 @@ class ModelFile(_Strict):
     def of(
         cls, target: Target, encoding: Encoding, networks: tuple[Genome, ...], target_scale: TargetScale, recipe: Recipe
     ) -> Self:
-        entries = [[_entry(network, node) for node in range(len(network.nodes))] for network in networks]
+        entries = list(map(node_entries, networks))
         return cls(
             format=1, target=target, target_scale=target_scale, columns=encoding.columns, inputs=encoding.inputs,
             networks=entries, recipe=recipe,
@@ -127,6 +127,10 @@ def _repeats(names: Sequence[str]) -> bool:
 
 def _are_float32(numbers: Sequence[float]) -> bool:
     return all(abs(number) <= _LARGEST for number in numbers)
+
+
+def node_entries(network: Genome) -> list[NodeEntry]:
+    return [_entry(network, node) for node in range(len(network.nodes))]
 
 
 def _entry(network: Genome, node: int) -> NodeEntry:

@@ -1,0 +1,1 @@
+"""A model as a file that runs without this package. Each format's module has `export(model, ...)`."""

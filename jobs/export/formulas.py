@@ -1,0 +1,107 @@
+"""The activations and input encodings as expression trees, recorded by running their one definition on symbols."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from neat_core.data.encoding import Input
+from neat_core.kernels.activations import ACTIVATIONS
+
+_PARAMETERS = [field.name for field in fields(Input) if field.name not in ("column", "kind")]
+
+
+class Call(NamedTuple):
+    operation: str  # NumPy's name for it
+    operands: tuple["Term", ...]
+
+
+Term = Call | str | float  # a string is a variable: `x`, or a field of Input
+
+
+def activation_formula(name: str) -> Term:
+    return ACTIVATIONS[name].value(_Symbol("x")).term
+
+
+def input_formula(kind: Any) -> Term:
+    symbols: dict[str, Any] = {name: _Symbol(name) for name in ["x", *_PARAMETERS]}
+    x = symbols.pop("x")
+    return _term(Input(0, kind, **symbols).apply(x))
+
+
+def parameters_of(formula: Term) -> list[str]:
+    """The fields of Input that a formula reads."""
+    return [name for name in _PARAMETERS if name in _parts(formula)]
+
+
+def multiplications_in(formula: Term) -> int:
+    return sum(isinstance(part, Call) and part.operation in ("multiply", "divide") for part in set(_parts(formula)))
+
+
+def spell_out(formula: Term, forms: Mapping[str, str], leaf: Callable[[Any], str]) -> tuple[list[tuple[str, str]], str]:
+    """Source code: named steps for what is needed more than once, and the expression that follows them."""
+    uses: Counter[Term] = Counter()
+    for call in {part for part in _parts(formula) if isinstance(part, Call)}:
+        for position, operand in enumerate(call.operands):
+            uses[operand] += forms[call.operation].count(f"{{{position}}}")
+    steps: dict[Term, tuple[str, str]] = {}
+
+    def spell(term: Term) -> str:
+        if not isinstance(term, Call):
+            return leaf(term)
+        if term not in steps:
+            text = forms[term.operation].format(*map(spell, term.operands))
+            if uses[term] < 2 or term.operation == "negative":
+                return text
+            steps[term] = f"u{len(steps) + 1}", text
+        return steps[term][0]
+
+    result = spell(formula)
+    return list(steps.values()), result
+
+
+def _parts(term: Term) -> Iterator[Term]:
+    yield term
+    if isinstance(term, Call):
+        for operand in term.operands:
+            yield from _parts(operand)
+
+
+def _term(operand: Any) -> Term:
+    return operand.term if isinstance(operand, _Symbol) else float(operand)
+
+
+def _record(operation: str, *operands: Any) -> "_Symbol":
+    return _Symbol(Call(operation, tuple(map(_term, operands))))
+
+
+def _method(operation: str) -> Callable[..., "_Symbol"]:
+    return lambda *operands: _record(operation, *operands)
+
+
+class _Symbol(NDArrayOperatorsMixin):
+    """Passes for an array in `Input.apply`, and for the `x` of an activation."""
+
+    def __init__(self, term: Term) -> None:
+        self.term = term
+
+    def __array_ufunc__(self, function: Any, _method: Any, *operands: Any, **_options: Any) -> "_Symbol":
+        return _record(function.__name__, *operands)
+
+    def __array_function__(self, function: Any, _types: Any, operands: Any, _options: Any) -> "_Symbol":
+        return _record(function.__name__, *operands)
+
+    exp, tanh, sin, maximum, minimum = map(_method, ["exp", "tanh", "sin", "maximum", "minimum"])
+
+    def if_positive(self, then: Any, otherwise: Any) -> "_Symbol":
+        return _record("where", self > 0, then, otherwise)
+
+    def astype(self, _float32: Any) -> "_Symbol":
+        return _record("float32", self)
+
+    def clip(self, low: Any, high: Any, out: "_Symbol | None" = None) -> "_Symbol":
+        result = _Symbol(self.term) if out is None else out
+        result.term = self.maximum(low).minimum(high).term
+        return result

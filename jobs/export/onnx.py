@@ -1,0 +1,135 @@
+"""An ONNX graph. Nodes of equal depth and activation become one matrix product, and inputs of one kind one formula."""
+
+import json
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from jobs.export.formulas import Call, Term, activation_formula, input_formula, parameters_of
+from neat_core.data.encoding import Input
+from neat_core.genetics.genome import Genome
+from neat_core.kernels.activations import ACTIVATION_NAMES
+from neat_core.layers import depths
+from neat_core.model import Model
+
+OPSET, IR_VERSION = 17, 8  # the onnx package's defaults are newer than runtimes accept
+_OPERATORS = {
+    "add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "negative": "Neg", "equal": "Equal",
+    "greater": "Greater", "absolute": "Abs", "sqrt": "Sqrt", "exp": "Exp", "tanh": "Tanh", "sin": "Sin",
+    "isnan": "IsNaN", "float32": "Cast", "where": "Where", "maximum": "Max", "minimum": "Min",
+}  # fmt: skip
+
+Places = dict[int, tuple[str, int]]  # for each slot, the tensor and the column in it
+
+
+class _Graph:
+    """Every tensor is (rows, columns), and is known by its name."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        name = f"{operator.lower()}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, inputs, [name], name, **attributes))
+        return name
+
+    def constant(self, values: Any, kind: type = np.float32) -> str:
+        self.constants.append(numpy_helper.from_array(np.array(values, kind), f"constant_{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def columns(self, tensor: str, positions: Sequence[int]) -> str:
+        return self.add("Gather", tensor, self.constant(positions, np.int64), axis=1)
+
+    def gather(self, places: Sequence[tuple[str, int]]) -> str:
+        """Columns of several tensors, side by side in the given order."""
+        runs = [(tensor, [column for _, column in run]) for tensor, run in groupby(places, itemgetter(0))]
+        return self.add("Concat", *(self.columns(*run) for run in runs), axis=1)
+
+    def apply(self, formula: Term, variables: Mapping[str, str]) -> str:
+        known: dict[Term, str] = dict(variables.items())
+
+        def tensor(term: Term) -> str:
+            if term not in known and isinstance(term, Call):
+                attributes = {"to": TensorProto.FLOAT} if term.operation == "float32" else {}
+                known[term] = self.add(_OPERATORS[term.operation], *map(tensor, term.operands), **attributes)
+            return known.get(term) or self.constant(term)
+
+        return tensor(formula)
+
+
+def export(model: Model) -> bytes:
+    graph, classes = _Graph(), model.target.classes
+    inputs = _encode(graph, model.encoding.inputs)
+    members = [_run(graph, network, dict(inputs)) for network in model.networks]
+    if len(classes) == 2:  # the one output is the logit of the first class against the second
+        members = [graph.add("Pad", logit, graph.constant([0, 0, 0, 1], np.int64)) for logit in members]
+    if classes:
+        members = [graph.add("Softmax", logits, axis=1) for logits in members]
+    answer = graph.add("Mean", *members)
+    if not classes:
+        centers, spreads = map(graph.constant, model.target_scale)
+        graph.add("Add", graph.add("Mul", answer, spreads), centers)
+    return _package(graph, model).SerializeToString()
+
+
+def _encode(graph: _Graph, inputs: Sequence[Input]) -> Places:
+    places: Places = {}
+    for kind in sorted({each.kind for each in inputs}):
+        group, formula = {slot: each for slot, each in enumerate(inputs) if each.kind == kind}, input_formula(kind)
+        variables = {
+            name: graph.constant([getattr(each, name) for each in group.values()]) for name in parameters_of(formula)
+        }
+        variables["x"] = graph.columns("features", [each.column for each in group.values()])
+        tensor = graph.apply(formula, variables)
+        places |= {slot: (tensor, column) for column, slot in enumerate(group)}
+    return places
+
+
+def _run(graph: _Graph, network: Genome, places: Places) -> str:
+    links, nodes, inputs, outputs = network
+    depth, activations = depths(network)[inputs:], nodes["activation"]
+    for level, activation in sorted(set(zip(depth, activations, strict=True))):
+        slots = inputs + np.flatnonzero((depth == level) & (activations == activation))
+        own = links[np.isin(links["target"], slots)]
+        # Nodes without a link still need the number of rows, which a weight of zero on the first input gives them.
+        sources = sorted(set(own["source"].tolist()) or {0}, key=places.__getitem__)
+        row_of = {source: row for row, source in enumerate(sources)}
+        weights = np.zeros((len(sources), len(slots)), np.float32)
+        rows = np.array([row_of[source] for source in own["source"].tolist()], np.int64)
+        np.add.at(weights, (rows, slots.searchsorted(own["target"])), own["weight"])
+        values = graph.gather([places[source] for source in sources])
+        sums = graph.add("Gemm", values, graph.constant(weights), graph.constant(nodes["bias"][slots - inputs]))
+        tensor = graph.apply(activation_formula(ACTIVATION_NAMES[activation]), {"x": sums})
+        places |= {slot: (tensor, column) for column, slot in enumerate(slots.tolist())}
+    end = inputs + len(nodes)
+    return graph.gather([places[slot] for slot in range(end - outputs, end)])
+
+
+def _package(graph: _Graph, model: Model) -> Any:
+    columns, target = model.encoding.columns, model.target
+    answers, names = ("probabilities", target.classes) if target.classes else ("values", target.columns)
+    graph.nodes[-1].output[0] = answers
+    inputs = [helper.make_tensor_value_info("features", TensorProto.FLOAT, ["rows", len(columns)])]
+    outputs = [helper.make_tensor_value_info(answers, TensorProto.FLOAT, ["rows", len(names)])]
+    package = helper.make_model(
+        helper.make_graph(graph.nodes, "model", inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid("", OPSET)],
+        ir_version=IR_VERSION,
+        producer_name="neat-cluster",
+        producer_version=version("neat-cluster"),
+    )
+    facts = {
+        "features": [column.name for column in columns],
+        "categories": {column.name: column.categories for column in columns if column.categories is not None},
+        "classes" if target.classes else "targets": names,
+    }
+    if model.recipe.windows:
+        facts["windows"] = model.recipe.windows.model_dump()
+    helper.set_model_props(package, {key: json.dumps(value) for key, value in facts.items()})
+    return package

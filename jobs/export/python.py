@@ -1,0 +1,52 @@
+"""One Python file that needs only NumPy."""
+
+import ast
+from typing import Any, NamedTuple
+
+from jobs.export.formulas import Term, activation_formula, input_formula, parameters_of, spell_out
+from jobs.export.source import ARITHMETIC, render
+from neat_core.kernels.activations import ACTIVATION_NAMES
+from neat_core.model import Model
+from neat_core.model_file import NodeEntry
+
+_FORMS = ARITHMETIC | {
+    "absolute": "np.abs({0})",
+    "sqrt": "np.sqrt({0})",
+    "exp": "np.exp({0})",
+    "tanh": "np.tanh({0})",
+    "sin": "np.sin({0})",
+    "isnan": "np.isnan({0})",
+    "float32": "{0}.astype(np.float32)",
+    "where": "np.where({0}, {1}, {2})",
+    "maximum": "np.maximum({0}, {1})",
+    "minimum": "np.minimum({0}, {1})",
+}
+
+
+class _Function(NamedTuple):
+    parameters: list[str]
+    body: list[str]
+
+
+def export(model: Model) -> bytes:
+    codes = {code for network in model.networks for code in network.nodes["activation"]}
+    formulas = {kind: input_formula(kind) for kind in sorted({each.kind for each in model.encoding.inputs})}
+    activations = {ACTIVATION_NAMES[code]: activation_formula(ACTIVATION_NAMES[code]) for code in sorted(codes)}
+    functions = {name: _function(formula) for name, formula in (formulas | activations).items()}
+    return render("model.py.jinja", model, functions=functions, literal=repr, weights_by_slot=_weights_by_slot).encode()
+
+
+def _function(formula: Term) -> _Function:
+    def leaf(term: Any) -> str:
+        return term if isinstance(term, str) else repr(term).removesuffix(".0")
+
+    steps, result = spell_out(formula, _FORMS, leaf)
+    lines = [*(f"{name} = {text}" for name, text in steps), f"return {result}"]
+    return _Function(parameters_of(formula), [ast.unparse(ast.parse(line)) for line in lines])  # drops spare brackets
+
+
+def _weights_by_slot(node: NodeEntry) -> dict[int, float]:
+    weights = dict.fromkeys(sorted(node.sources), 0.0)
+    for source, weight in zip(node.sources, node.weights, strict=True):
+        weights[source] += weight
+    return weights

@@ -1,0 +1,60 @@
+"""What the C and the Python export both fill their templates with."""
+
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from neat_core.data.dataset import Column
+from neat_core.data.recipes import source_columns
+from neat_core.model import Model
+from neat_core.model_file import node_entries
+
+ARITHMETIC = {
+    "add": "({0} + {1})",
+    "subtract": "({0} - {1})",
+    "multiply": "({0} * {1})",
+    "divide": "({0} / {1})",
+    "negative": "(-{0})",
+    "equal": "({0} == {1})",
+    "greater": "({0} > {1})",
+}
+
+
+class WindowFeature(NamedTuple):
+    position: int
+    channel: int
+    statistic: str  # `last` for a text channel
+
+
+def render(template: str, model: Model, **extras: Any) -> str:
+    environment = Environment(
+        loader=PackageLoader("jobs.export"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    channels = source_columns(model.encoding.columns, model.recipe)
+    return environment.get_template(template).render(
+        model=model,
+        columns=model.encoding.columns,
+        used={each.column for each in model.encoding.inputs},
+        names=model.target.classes or model.target.columns,
+        networks=[node_entries(network) for network in model.networks],
+        windows=model.recipe.windows,
+        channels=channels,
+        window_features=_window_features(model, channels) if model.recipe.windows else [],
+        **extras,
+    )
+
+
+def _window_features(model: Model, channels: list[Column]) -> list[WindowFeature]:
+    """How to compute each feature that the model reads."""
+    channel_of = {channel: position for position, channel in enumerate(channels)}
+    features = []
+    for position in sorted({each.column for each in model.encoding.inputs}):
+        column = model.encoding.columns[position]
+        (channel,) = source_columns([column], model.recipe)
+        statistic = column.name.removeprefix(f"{channel.name}_") if column.categories is None else "last"
+        features.append(WindowFeature(position, channel_of[channel], statistic))
+    return features

@@ -1,0 +1,58 @@
+"""Running each kind of export as its user would."""
+
+import runpy
+import shutil
+import subprocess
+
+import numpy as np
+import onnxruntime
+import pytest
+
+STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wshadow", "-Wconversion", "-Wdouble-promotion", "-O2"]
+LANGUAGES = {"c": ["cc", "-std=c99"], "c++": ["c++", "-x", "c++", "-std=c++11"]}
+
+_PREDICT = """
+#include <stdio.h>
+#include "model.h"
+#ifndef MODEL_CLASSES
+#define MODEL_CLASSES MODEL_TARGETS
+#endif
+int main(void) {
+    float features[MODEL_FEATURES], answers[MODEL_CLASSES];
+#ifdef MODEL_CHANNELS
+    float samples[MODEL_WINDOW_SIZE * MODEL_CHANNELS];
+    while (fread(samples, sizeof samples, 1, stdin) == 1) {
+        model_window_features(samples, features);
+#else
+    while (fread(features, sizeof features, 1, stdin) == 1) {
+#endif
+        model_predict(features, answers);
+        fwrite(answers, sizeof answers, 1, stdout);
+    }
+    return 0;
+}
+"""
+
+
+def compile_and_run(folder, source, given=b"", language="c"):
+    if not shutil.which(LANGUAGES[language][0]):
+        pytest.skip(f"there is no {language} compiler")
+    (folder / "main.c").write_text(source)
+    subprocess.run([*LANGUAGES[language], *STRICT, "main.c", "-o", "main", "-lm"], cwd=folder, check=True)
+    return subprocess.run([folder / "main"], input=given, stdout=subprocess.PIPE, check=True).stdout
+
+
+def run_c(header, rows, folder, language="c"):
+    """`rows` are features, or for a windowed model windows of samples."""
+    (folder / "model.h").write_bytes(header)
+    answers = compile_and_run(folder, _PREDICT, rows.astype(np.float32).tobytes(), language)
+    return np.frombuffer(answers, np.float32).reshape(len(rows), -1)
+
+
+def run_onnx(graph, rows, name="probabilities"):
+    return onnxruntime.InferenceSession(graph).run([name], {"features": rows})[0]
+
+
+def imported(source, folder):
+    (folder / "model.py").write_bytes(source)
+    return runpy.run_path(str(folder / "model.py"))
