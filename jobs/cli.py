@@ -8,7 +8,9 @@ import typer
 from cluster.errors import ClusterLost, ShardFailed
 from jobs.commands.balance import balance
 from jobs.commands.evaluate import evaluate
+from jobs.commands.export import export
 from jobs.commands.predict import predict
+from jobs.commands.report import report
 from jobs.commands.resume import resume
 from jobs.commands.slurm import PASSES_OPTIONS_ON, slurm
 from jobs.commands.status import status
@@ -30,6 +32,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=N
 app.command()(train)
 app.command()(resume)
 app.command()(status)
+app.command()(report)
+app.command()(export)
 app.command(context_settings=PASSES_OPTIONS_ON)(slurm)
 app.command()(predict)
 app.command()(evaluate)

@@ -12,6 +12,7 @@ from neat_core.data.encoding import Encoding
 from neat_core.data.recipes import follow, gap_markers
 from neat_core.data.sheet import Sheet
 from neat_core.data.tiles import TargetScale, tiled
+from neat_core.drawing import draw
 from neat_core.errors import InputError
 from neat_core.genetics.genome import Genome, Population
 from neat_core.kernels.lanes import WIDTH
@@ -68,6 +69,11 @@ class Model:
 
     def save(self, path: str | Path) -> None:
         Path(path).write_text(self.to_json(), encoding="utf-8")
+
+    def _repr_svg_(self) -> str:
+        return draw(self)
+
+    _repr_html_ = _repr_svg_  # a notebook shows SVG as an image, in which nodes could not be pointed at
 
     @property
     def connections(self) -> int:

@@ -8,8 +8,8 @@ from typing import Any
 PARTIAL = ".partial"  # a folder has one writer, so one name will do, and crashes leave no pile of files
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    partial = path.parent / PARTIAL
+def write_atomically(path: Path, content: bytes, partial_name: str = PARTIAL) -> None:
+    partial = path.parent / partial_name
     try:
         with partial.open("wb") as file:
             file.write(content)

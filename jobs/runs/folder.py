@@ -34,6 +34,7 @@ class RunFolder:
         self.model = path / "model.json"
         self.front = path / "front"
         self.summary = path / "summary.json"
+        self.report = path / "report.html"
         self._was_there = True
 
     @classmethod
@@ -122,6 +123,7 @@ class RunFolder:
             self.model,
             self.front,
             self.summary,
+            self.report,
         ]
 
     def _refuse_to_overwrite(self) -> None:

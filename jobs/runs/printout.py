@@ -35,7 +35,7 @@ def _lines(summary: dict[str, Any], path: Path) -> Iterator[str]:
     if "objective" in summary:
         yield f"The network has {summary['connections']} connections."
         yield f"Its mean fitness on {scores['trials']:,} fresh trials is {_cell(scores['fitness'])}."
-        yield f"\nModel: {path / 'model.json'}"
+        yield _files(path)
         return
     yield (
         f"The model has {summary['connections']} connections and needs "
@@ -53,7 +53,11 @@ def _lines(summary: dict[str, Any], path: Path) -> Iterator[str]:
         yield "\nOther sizes to pick from:\n"
         rows = [(str(path / p["file"]), p["connections"], len(p["inputs"]), p["validation_score"]) for p in front]
         yield from text_table([("model", "connections", "columns", "validation score"), *rows])
-    yield f"\nModel: {path / 'model.json'}"
+    yield _files(path)
+
+
+def _files(path: Path) -> str:
+    return f"\nModel: {path / 'model.json'}\nReport: {path / 'report.html'}"
 
 
 def _breakdown(scores: dict[str, Any]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What follows the last generation: the model, the front, the scores and summary.json."""
+"""What follows the last generation: the model, the front, the scores, summary.json and the report."""
 
 import shutil
 import time
@@ -8,6 +8,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from jobs.job import Job
+from jobs.report.importance import input_importance
+from jobs.report.intervals import score_interval
+from jobs.report.run import write_report
 from jobs.runs.baselines import sample, score_baselines
 from jobs.runs.files import write_atomically, write_json
 from jobs.runs.folder import RunFolder
@@ -33,11 +36,10 @@ def conclude(
         model, front = learner.finish()
         write_atomically(folder.model, model.to_json().encode())
         front_entries = _write_front(folder, front)
-        scores_by_part = _scores_by_part(dataset, split, model, champion_of(learner.state()), job.seed)
+        scored = _scored(dataset, split, model, champion_of(learner.state()), job.seed)
     failure = baselines and baselines.exception()  # a comparison that fails must not keep a run from finishing
     results = {
-        "scored_on": list(scores_by_part)[-1],
-        "scores": scores_by_part,
+        **scored,
         "baselines": baselines.result() if baselines and not failure else {},
         "baselines_failure": str(failure) if failure else None,
         "front": front_entries,
@@ -70,20 +72,25 @@ def write_summary(
         "timings": {**tally.totals, "busy_share": tally.busy_share, "finish_seconds": time.perf_counter() - began},
         "shards_by_host": dict(tally.shards_by_host),
     }
-    write_json(folder.summary, summary)  # last, because it marks the run as finished
+    write_json(folder.summary, summary)  # after the models, because it marks the run as finished
+    write_report(folder)
     return summary
 
 
-def _scores_by_part(dataset: Dataset, split: Split, model: Model, before_refit: Model, seed: int) -> dict[str, Any]:
+def _scored(dataset: Dataset, split: Split, model: Model, before_refit: Model, seed: int) -> dict[str, Any]:
     parts = {
         "train": (model, sample(split.train, MAX_SEEN_ROWS, seed)),
         "validation": (before_refit, sample(split.validation, MAX_SEEN_ROWS, seed)),  # the refit learns these rows
         "test": (model, split.test),
     }
+    results = {part: (rows, by.outputs(dataset.features, rows)) for part, (by, rows) in parts.items() if len(rows)}
+    headline = list(results)[-1]
+    probed = split.validation if len(split.validation) else split.train  # people choose columns by their importance
     return {
-        part: scores(dataset, rows, judged.outputs(dataset.features, rows))
-        for part, (judged, rows) in parts.items()
-        if len(rows)
+        "scored_on": headline,
+        "scores": {part: scores(dataset, *result) for part, result in results.items()},
+        "interval": score_interval(dataset, *results[headline]),
+        "importance": input_importance(model, dataset, probed, seed),
     }
 
 

@@ -1,0 +1,130 @@
+"""A run's report.html, from its folder alone."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any
+
+from markupsafe import Markup
+
+from jobs.report.charts import Chart, line_chart, stacked_chart
+from jobs.report.importance import main_score
+from jobs.report.page import Bar, render
+from jobs.runs.files import write_atomically
+from jobs.runs.folder import RunFolder
+from jobs.runs.metrics import Line, Tally, read_metrics
+from jobs.runs.status import run_state
+from neat_core.drawing import draw
+from neat_core.errors import InputError
+
+MAX_POINTS = 400  # on a curve
+
+
+def write_report(folder: RunFolder) -> None:
+    # A name of its own, since the driver of a live run writes to the same folder.
+    write_atomically(folder.report, report_page(folder).encode(), partial_name=f".report-{os.getpid()}")
+
+
+def report_page(folder: RunFolder) -> str:
+    start, summary = folder.read(folder.start), folder.read(folder.summary)
+    if start is None:
+        raise InputError(f"The run in {folder.path} has not read its data yet, so there is nothing to report.")
+    model, tally = folder.champion(), Tally()
+    lines, shard_seconds = _thinned(read_metrics(folder.metrics), tally)
+    return render(
+        "table_run.html.jinja" if "data" in start else "objective_run.html.jinja",
+        name=folder.path.resolve().name,
+        made=datetime.now(UTC).isoformat(timespec="seconds"),
+        state="finished" if summary else run_state(folder),
+        start=start,
+        summary=summary,
+        answer=_answer(summary, start) if summary and "data" in start else None,
+        model=model,
+        drawing=Markup(draw(model)) if model else None,
+        balance=_balance(folder.read(folder.balance)),
+        tally=tally,
+        curves=_curves(lines),
+        times=_times(tally, shard_seconds, summary),
+        job=folder.job.read_text(encoding="utf-8"),
+    )
+
+
+def _thinned(lines: Iterable[Line], tally: Tally) -> tuple[list[Line], float]:
+    """Evenly spaced lines and the last one, and how long the shards would take on evenly loaded workers."""
+    kept: list[Line] = []
+    stride, shard_seconds = 1, 0.0
+    for index, line in enumerate(lines):
+        tally.add(line)
+        shard_seconds += line["busy_seconds"] / max(line["workers"], 1)
+        if index % stride == 0:
+            kept.append(line)
+        if len(kept) > MAX_POINTS:
+            kept, stride = kept[::2], 2 * stride
+    return kept + [tally.last] * bool(kept and kept[-1] is not tally.last), shard_seconds
+
+
+def _answer(summary: dict[str, Any], start: dict[str, Any]) -> dict[str, Any]:
+    part, interval = summary["scored_on"], summary["interval"]
+    scores = summary["scores"][part]
+    key, recalls = main_score(scores), scores.get("recall_by_class", {})
+    subjects = start["split"][part]["subjects"]
+    is_unseen = part != "train" and bool(subjects) and set(subjects).isdisjoint(start["split"]["train"]["subjects"])
+    rivals = [Bar(name.replace("_", " "), found[key], muted=True) for name, found in summary["baselines"].items()]
+    chance = Bar("chance", 1 / len(recalls), muted=True) if recalls else Bar("the mean of these rows", 0, muted=True)
+    front = [(point["connections"], point["validation_score"]) for point in summary["front"]]
+    return {
+        "part": part,
+        "key": key,
+        "scores": scores,
+        "interval": interval,
+        "held_out_subjects": subjects if is_unseen else [],
+        "rivals": [
+            Bar("this model", scores[key], interval=interval and (interval["low"], interval["high"])),
+            *rivals,
+            chance,
+        ],
+        "by_class": [Bar(*item) for item in (recalls or scores["r2_by_target"]).items()],
+        "by_subject": [
+            Bar(subject, found[key], note=shown, muted=shown != part)
+            for shown in (reversed(summary["scores"]) if is_unseen else [part])
+            for subject, found in summary["scores"][shown].get("by_subject", {}).items()
+        ],
+        "importance": [Bar(*item) for item in summary["importance"].items()],
+        "front": line_chart({"": sorted(front)}, log_x=True),
+    }
+
+
+def _balance(report: dict[str, Any] | None) -> dict[str, Any] | None:
+    """Adds the margins: for each subject and each class, its rows before and after."""
+    if report is None:
+        return None
+    margins: dict[str, dict[str, Counter[str]]] = {"class": {}, "subject": {}}
+    for moment in "before", "after":
+        for subject, counts in report[moment]["counts"].items():
+            for label, count in counts.items():
+                margins["subject"].setdefault(subject, Counter())[moment] += count
+                margins["class"].setdefault(label, Counter())[moment] += count
+    return report | {"margins": {kind: rows for kind, rows in margins.items() if len(rows) > 1}}
+
+
+def _curves(lines: list[Line]) -> dict[str, Chart | None]:
+    def chart(**keys: str) -> Chart | None:
+        return line_chart({name: [(line["generation"], line.get(key)) for line in lines] for name, key in keys.items()})
+
+    return {
+        "Best fitness": chart(best="best_fitness"),
+        "The champion's validation loss": chart(champion="validation_loss"),
+        "Connections": chart(champion="champion_connections", mean="mean_connections"),
+        "Genomes in each species": stacked_chart({line["generation"]: line["species_sizes"] for line in lines}),
+    }
+
+
+def _times(tally: Tally, shard_seconds: float, summary: dict[str, Any] | None) -> list[Bar]:
+    driver = tally.totals["driver_seconds"]
+    times = [
+        Bar("training and scoring, on the workers", shard_seconds),
+        Bar("selection and breeding, on the driver", driver),
+        Bar("transfers, idling and checkpoints", max(tally.totals["seconds"] - shard_seconds - driver, 0)),
+    ]
+    return times + ([Bar("refit, baselines and scores", summary["timings"]["finish_seconds"])] if summary else [])
