@@ -113,7 +113,7 @@ def _curves(lines: list[Line]) -> dict[str, Chart | None]:
         return line_chart({name: [(line["generation"], line.get(key)) for line in lines] for name, key in keys.items()})
 
     return {
-        "Best fitness": chart(best="best_fitness"),
+        "Best fitness": chart(generation="best_fitness", champion="champion_fitness"),
         "The champion's validation loss": chart(champion="validation_loss"),
         "Connections": chart(champion="champion_connections", mean="mean_connections"),
         "Genomes in each species": stacked_chart({line["generation"]: line["species_sizes"] for line in lines}),

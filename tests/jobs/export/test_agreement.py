@@ -1,6 +1,5 @@
 """Every export gives the model's own answers."""
 
-
 import numpy as np
 import pytest
 
