@@ -59,6 +59,11 @@ class JobData(DataSettings, Reading):
     exact_labels: bool = False
     windows: WindowSettings | None = None
 
+    @field_validator("target", mode="before")
+    @classmethod
+    def _take_null_as_not_given(cls, target: Any) -> Any:
+        return () if target is None else target
+
     @field_validator("target")
     @classmethod
     def _name_one_column_plainly(cls, target: str | tuple[str, ...]) -> str | tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Choosing the feature columns, and telling numbers from categories."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Literal
 
@@ -55,9 +56,10 @@ def choose_columns(
 
 
 def _candidates(sheets: Sequence[Sheet], data: JobData, roles: Collection[str]) -> list[str]:
-    """Names as the first file that has them spells them, in its order or that of data.features."""
+    """Names as most files spell them, in their order or that of data.features."""
+    headers = Counter(tuple(sheet.names) for sheet in sheets)
     candidates: list[str] = []
-    for sheet in sheets:
+    for sheet in sorted(sheets, key=lambda sheet: -headers[tuple(sheet.names)]):
         taken = set(map(sheet.find, (*roles, *data.ignore, *candidates)))
         if clash := set(map(sheet.find, data.features)).intersection(map(sheet.find, roles)) - {None}:
             raise InputError(

@@ -18,6 +18,6 @@ def check_memory(source: object, rows: float, columns: int, advice: str = "Use f
     needed, free = rows * columns * _BYTES_A_CELL, psutil.virtual_memory().available
     if needed > free:
         raise InputError(
-            f"{source}: about {rows:,.0f} rows of {columns:,} columns need {needed / 1e9:,.1f} GB of memory, "
-            f"and {free / 1e9:,.1f} GB are free. {advice}."
+            f"{source}: about {rows:,.0f} rows of {columns:,} columns need {needed / 1e9:,.2f} GB of memory, "
+            f"and {free / 1e9:,.2f} GB are free. {advice}."
         )

@@ -1,16 +1,19 @@
 """Looking over the features for columns that teach nothing, or the wrong thing."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
 from neat_core.data.dataset import Column, Dataset, Features
-from neat_core.data.names import folded, listed, shown
+from neat_core.data.names import folded, listed, meaning, shown
+from neat_core.data.recipes import source_columns
 
 _SUBJECT = r"(subject|subj|sub|participant|person|patient|user|volunteer|proband|athlete|worker|speaker|animal)"
 _SUBJECT_NAME = re.compile(rf"{_SUBJECT}[-_. ]?(id|no|nr|num|number|code|name)?|[psu]?id")
 _SUBJECT_VALUE = re.compile(rf"({_SUBJECT}|p|s)[-_ ]?\d+")
+_RECORDING_NAME = re.compile(r"(recording|session|trial|take)[-_. ]?(id|no|nr|number|name)?")
 _COUNTER_NAME = re.compile(
     r"(.*[-_. ])?(t|ts|time|timestamp|datetime|date|epoch|elapsed|seconds|millis|id|index|idx|row|sample|frame|no|nr|#)"
     r"([-_. (\[].*)?"
@@ -52,33 +55,56 @@ def _counts_up(values: np.ndarray) -> bool:
 
 
 def suspicions(dataset: Dataset) -> Iterator[str]:
-    """Warnings on features that give away the label or the subject."""
+    """Warnings on what could make a score look better than it is."""
+    for warning in (*_misused_columns(dataset), *_telling_features(dataset), *_copied_subjects(dataset)):
+        yield f"Warning: {warning}."
+
+
+def _misused_columns(dataset: Dataset) -> Iterator[str]:
+    windows = dataset.recipe.windows
+    for column in source_columns(dataset.features.columns, dataset.recipe):
+        name, categories = shown(column.name), column.categories or ()
+        if dataset.subjects is None and _looks_like_subject(column):
+            yield (
+                f"{name} looks like a subject id, but is used as a feature, so scores will not hold for new subjects. "
+                f"Set data.subject to {name}, or list it in data.ignore"
+            )
+        elif _RECORDING_NAME.fullmatch(folded(column.name)):
+            setting = "Set data.windows.recording to it, or list" if windows and not windows.recording else "List"
+            yield f"{name} looks like the name of a recording, but is used as a feature. {setting} it in data.ignore"
+        if len(set(map(meaning, categories))) < len(categories):
+            yield f"some categories of {name} differ only in case or spelling, and are kept apart"
+
+
+def _telling_features(dataset: Dataset) -> Iterator[str]:
     rows = np.random.default_rng(0).choice(len(dataset), min(len(dataset), _SAMPLE_ROWS), replace=False)
     labels = dataset.labels(rows)
-    found: dict[str, list[str]] = {"label": [], "subject": [], "order": []}
+    found: dict[str, list[str]] = defaultdict(list)
     for column, values in zip(dataset.features.columns, dataset.features.values, strict=True):
         sample = values[rows]
         order = np.argsort(sample, kind="stable")
         if _copies(sample, dataset.targets[rows]) if dataset.target.kind == "values" else _separates(labels[order]):
-            found["label"].append(column.name)
-        if dataset.subjects is None and _looks_like_subject(column):
-            yield (
-                f"Warning: {shown(column.name)} looks like a subject id, but is used as a feature, so scores will not "
-                f"hold for new subjects. Set data.subject to {shown(column.name)}, or list it in data.ignore."
-            )
-        elif dataset.subjects is not None and _separates(dataset.subjects[rows][order]):
-            found["subject"].append(column.name)
+            found["gives the label away, as a copy or a result of it would"].append(column.name)
+        if dataset.subjects is not None and _separates(dataset.subjects[rows][order]):
+            found["tells the subjects apart, as a subject id would"].append(column.name)
         elif column.categories is None and len(values) >= _FEWEST_ROWS and (np.diff(values[:_SAMPLE_ROWS]) > 0).all():
-            found["order"].append(column.name)
-    problems = {
-        "label": "gives the label away, as a copy or a result of it would",
-        "subject": "tells the subjects apart, as a subject id would",
-        "order": "rises with every row, as a clock or an identifier would",
-    }
-    for what, names in found.items():
-        if names:
-            each = "each of " * (len(names) > 1)
-            yield f"Warning: {each}{listed(names)} {problems[what]}. If it is one, list it in data.ignore."
+            found["rises with every row, as a clock or an identifier would"].append(column.name)
+    for problem, names in found.items():
+        yield f"{'each of ' * (len(names) > 1)}{listed(names)} {problem}. If it is one, list it in data.ignore"
+
+
+def _copied_subjects(dataset: Dataset) -> Iterator[str]:
+    if dataset.subjects is None:
+        return
+    first_rows = np.flatnonzero(np.diff(dataset.subjects, prepend=-1))[: len(dataset.subject_names)]
+    owners: dict[bytes, int] = {}
+    for row in first_rows:
+        opening, subject = dataset.features.values[:, row : row + _FEWEST_ROWS], dataset.subjects[row]
+        other = owners.setdefault(opening.tobytes(), subject)
+        if other != subject and len(np.unique(opening)) >= _FEWEST_ROWS:
+            names = listed(dataset.subject_names[each] for each in (other, subject))
+            yield f"the subjects {names} begin with the same rows. A copy would be tested on after being trained on"
+            return
 
 
 def _looks_like_subject(column: Column) -> bool:

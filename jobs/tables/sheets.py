@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from jobs.tables import files
 from jobs.tables.delimited import read_delimited
+from jobs.tables.limits import check_memory
 from jobs.tables.source import Request, Source
 from neat_core.data.cells import holds_numbers, spelled_as_number, trimmed
 from neat_core.data.names import folded, shown
@@ -23,7 +24,7 @@ _SUMMARY_ROWS = 5
 
 def read_sheets(paths: Sequence[Path], request: Request) -> tuple[list[Sheet], list[str]]:
     """A sheet for each file, and notes on what was left out."""
-    sheets, notes = [], []
+    sheets, notes, rows = [], [], 0
     for path in paths:
         source = _read(path, request)
         table, skipped = _without_skipped_rows(source.table, request.reading.skip_rows)
@@ -36,6 +37,7 @@ def read_sheets(paths: Sequence[Path], request: Request) -> tuple[list[Sheet], l
         if not files.has_suffix(path, files.PARQUET + files.ARROW):
             _refuse_totals(sheet, table)
         sheets.append(sheet)
+        check_memory(f"The files up to {path}", rows := rows + len(sheet), len(sheet.names))
     skipped_rows = sum(len(sheet.skipped_rows) for sheet in sheets)
     return sheets, [*dict.fromkeys(notes), *[f"Left out {skipped_rows:,} rows (data.skip_rows)."] * bool(skipped_rows)]
 

@@ -52,14 +52,15 @@ def trimmed(cells: pa.Array, missing: Iterable[str]) -> pa.Array:
 
 def decimal_mark(columns: Iterable[pa.Array], points_may_group: bool = False) -> str | None:
     """The mark that most of the telling cells use. None where all could be decimals or thousands, like 1,234."""
-    votes, has_commas = {".": 0, ",": 0}, False
-    for cells in columns:
-        reads = {mark: matches(cells, _number_pattern(mark)) for mark in votes}
-        if 2 * (reads["."] | reads[","]).sum() < len(cells) - cells.null_count:
-            continue
-        has_commas |= bool((reads["."] & matches(cells, ",")).any())
-        for mark, other in _OTHER_MARK.items():
-            votes[mark] += (reads[mark] & ~reads[other] & matches(cells, f"[{mark}]")).sum()
+    columns = list(columns)
+    cells = pa.concat_arrays([pa.array([], pa.string()), *columns])  # a pattern is slow to compile and quick to run
+    owners = np.repeat(np.arange(len(columns)), [len(column) for column in columns])
+    reads = {mark: matches(cells, _number_pattern(mark)) for mark in ".,"}
+    numbers = np.bincount(owners, reads["."] | reads[","], len(columns))
+    is_numeric = (2 * numbers >= [len(column) - column.null_count for column in columns])[owners]
+    holds = {mark: is_numeric & matches(cells, f"[{mark}]") for mark in ".,"}
+    votes = {mark: (holds[mark] & reads[mark] & ~reads[other]).sum() for mark, other in _OTHER_MARK.items()}
+    has_commas = (holds[","] & reads["."]).any()
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
     return None if has_commas or points_may_group else "."

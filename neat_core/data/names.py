@@ -8,15 +8,15 @@ from collections.abc import Iterable
 
 def folded(name: str) -> str:
     """A name without its letter case, outer spaces and choice of Unicode form."""
-    return unicodedata.normalize("NFC", name.strip().casefold())
+    return unicodedata.normalize("NFKC", name.strip()).casefold()
 
 
 def meaning(label: str) -> str | float:
-    """What two spellings of one label share: `Walk` and `walk`, or `1` and `1.0`."""
+    """What two spellings of one label share: `Walk` and `walk.`, or `1` and `1.0`."""
     try:
         number = float(label)
     except ValueError:
-        return folded(label)
+        return folded(label).removesuffix(".")
     is_exact = math.isfinite(number) and abs(number) < 2**53 and "_" not in label
     return number if is_exact else folded(label)
 

@@ -112,7 +112,7 @@ def test_evaluate_scores_windows_of_one_label(tmp_path):
 
 
 def test_a_regression_model_predicts_and_is_scored_in_the_targets_units(tmp_path):
-    model = hand_model() | {"target": {"kind": "values", "columns": ["y"]}, "target_scale": [[10], [2]]}
+    model = hand_model() | {"target": {"kind": "values", "columns": ["y"]}, "target_scale": [[10], [-2]]}
     table = "x,side,y\n1,01,12\n2,01,15\n"
     assert run(tmp_path, "predict", table, model=model).out == "prediction\n12\n14\n"
     assert json.loads(run(tmp_path, "evaluate", table, "--json", model=model).out)["mean_absolute_error"] == 0.5

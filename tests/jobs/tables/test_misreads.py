@@ -132,7 +132,7 @@ def test_an_absent_column_is_named_with_the_nearest(tmp_path):
     assert_mentions(refusal([other, path]), "b.csv has no column 'speed'", "data.ignore")
 
 
-@pytest.mark.parametrize(("usual", "rare"), [("Walk", "walk"), ("1", "1.0")])
+@pytest.mark.parametrize(("usual", "rare"), [("Walk", "walk"), ("1", "1.0"), (">50K", ">50K.")])
 def test_two_spellings_of_a_label_are_refused_until_merged_or_declared_distinct(usual, rare, tmp_path):
     path = write(tmp_path / "table.csv", f"x,label\n1,{usual}\n2,7\n3,{rare}\n4,{usual}\n")
     assert_mentions(refusal(path), "line 4, column 'label'", "data.rename_labels", "data.exact_labels")
@@ -222,6 +222,13 @@ def test_a_subject_id_in_each_subjects_file_is_not_a_feature(tmp_path):
 @pytest.mark.parametrize("cells", [[0, 1] * 40, ["walking", "running"] * 40, [n % 2 + n / 1000 for n in range(80)]])
 def test_a_column_that_gives_the_label_away_is_pointed_out(cells, tmp_path):
     assert "Warning: x gives the label away" in read(with_column(tmp_path, cells))[1]
+
+
+def test_a_copied_file_and_two_spellings_of_a_category_are_pointed_out(tmp_path):
+    paths = [write(tmp_path / f"{name}.csv", as_text(random_rows(len(name)))) for name in ("a", "bb", "c")]
+    assert "the subjects a, c begin with the same rows" in read(paths)[1]
+    assert "Warning" not in read(paths[:2])[1]
+    assert "categories of 'x' differ only in case" in read(with_column(tmp_path, ["Left", "left", "right"]))[1]
 
 
 def test_tables_past_a_limit_are_refused(tmp_path, monkeypatch):
