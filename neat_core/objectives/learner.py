@@ -4,6 +4,7 @@ import math
 import statistics
 import time
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from neat_core.state import State, population_from, population_state, text_state
 
 FitnessFunction = Callable[[Network, np.random.Generator], Any]
 
+CONTENDERS = 8
 SHARDS_A_WORKER = 4  # the time that a call takes cannot be foreseen, so workers take small shards in turn
 RAISED_BY_FUNCTION = "The fitness function raised this."
 
@@ -35,7 +37,7 @@ class Trials(NamedTuple):
 
 
 class ObjectiveLearner:
-    """A generation's genomes all meet the same random numbers. Its best must then prove itself on the run's trials."""
+    """A generation's genomes all meet the same random numbers. Its best then race on the run's fixed trials."""
 
     def __init__(
         self, function: FitnessFunction, objective: ObjectiveSettings, settings: Settings, evaluator: Evaluator
@@ -48,6 +50,8 @@ class ObjectiveLearner:
         self._trial_seeds = self._seeds(0, objective.trials)
         self._champion, self.champion_fitness = self._evolution.ask().take([0]), -math.inf
         self._seconds, self._improved_at = 0.0, 0
+        self._shards: list[Trials] = []  # of the current generation, for its metrics
+        self._done: list[Done[np.ndarray]] = []
 
     @property
     def generation(self) -> int:
@@ -56,26 +60,23 @@ class ObjectiveLearner:
     def step(self) -> dict[str, Any]:
         """Run one generation and return its metrics. If the evaluator or the function raises, nothing has changed."""
         started, population, workers = time.perf_counter(), self._evolution.ask(), self._evaluator.workers
-        seed, connections = self._seeds(1 + self.generation, 1), population.connections()
-        shards = [Trials(population.part(part[0], part[-1] + 1), seed) for part in self._parts(population.size)]
+        connections, self._shards, self._done = population.connections(), [], []
         sent = time.perf_counter()
-        done = self._evaluator.map(try_out, self._function, shards)
-        fitness = np.concatenate([each.result for each in done])
-        best = np.lexsort((-connections, fitness))[-1]  # among equals the last, as an old elite has had its trials
-        candidate = population.take([best])
-        proven, trials = self._mean_fitness(candidate, self._trial_seeds)
+        fitness = self._try(population, self._seeds(1 + self.generation, 1))
+        ranked = np.lexsort((-connections, fitness))[::-1]  # among equals the last first: an old elite has had its turn
+        best, proven = self._race(population, {int(index): fitness[index] for index in ranked[:CONTENDERS]})
         waited = time.perf_counter() - sent
 
         if proven > self.champion_fitness:
             self._improved_at = self.generation + 1
         if (proven, -connections[best]) > (self.champion_fitness, -self._champion.connections()[0]):
-            self._champion, self.champion_fitness = candidate, proven
+            self._champion, self.champion_fitness = population.take([best]), proven
         ranking = self._evolution.tell(population, fitness)
         seconds = time.perf_counter() - started
         self._seconds += seconds
         return {
             "generation": self.generation,
-            "best_fitness": finite(fitness[best]),
+            "best_fitness": finite(fitness.max()),
             "species": len(ranking.species_sizes),
             "species_sizes": {str(name): size for name, size in ranking.species_sizes.items()},
             "mean_connections": float(connections.mean()),
@@ -83,7 +84,7 @@ class ObjectiveLearner:
             "validation_loss": None,
             "champion_fitness": finite(self.champion_fitness),
             "champion_connections": int(self._champion.connections()[0]),
-            **work_metrics(shards, done + trials, workers, seconds - waited),
+            **work_metrics(self._shards, self._done, workers, seconds - waited),
         }
 
     @property
@@ -101,7 +102,7 @@ class ObjectiveLearner:
     def fresh_fitness(self) -> float:
         """The champion's mean over as many trials again, which had no part in choosing it."""
         trials = len(self._trial_seeds)
-        return self._mean_fitness(self._champion, self._seeds(0, 2 * trials)[trials:])[0]
+        return _mean(self._try(self._champion, self._seeds(0, 2 * trials)[trials:]).tolist())
 
     def state(self) -> State:
         return {
@@ -119,15 +120,31 @@ class ObjectiveLearner:
     def _seeds(self, stream: int, count: int) -> np.ndarray:
         return generator(self.settings.seed, Purpose.FITNESS, stream).integers(2**63, size=count)
 
-    def _parts(self, count: int) -> list[np.ndarray]:
-        return np.array_split(np.arange(count), min(SHARDS_A_WORKER * self._evaluator.workers, count))
+    def _race(self, population: Population, first_fitness: dict[int, float]) -> tuple[int, float]:
+        """One call can be luck. Whoever leads on average runs more trials, until the leader has run them all."""
+        means = dict(first_fitness)
+        results: dict[int, list[float]] = {index: [] for index in means}
+        while True:
+            leader = max(means, key=means.__getitem__)
+            own = results[leader]
+            if len(own) == len(self._trial_seeds):
+                return leader, _mean(own)
+            own += self._try(population.take([leader]), self._trial_seeds[len(own) : 2 * len(own) + 1]).tolist()
+            means[leader] = _mean([float(first_fitness[leader]), *own])
 
-    def _mean_fitness(self, genome: Population, seeds: np.ndarray) -> tuple[float, list[Done[np.ndarray]]]:
-        shards = [Trials(genome, seeds[part]) for part in self._parts(len(seeds))]
+    def _try(self, genomes: Population, seeds: np.ndarray) -> np.ndarray:
+        """Try several genomes with one seed, or one genome with several."""
+        calls = max(genomes.size, len(seeds))
+        parts = min(SHARDS_A_WORKER * self._evaluator.workers, calls)
+        cuts = pairwise(calls * part // parts for part in range(parts + 1))
+        shards = [
+            Trials(genomes.part(*cut), seeds) if len(seeds) == 1 else Trials(genomes, seeds[slice(*cut)])
+            for cut in cuts
+        ]
         done = self._evaluator.map(try_out, self._function, shards)
-        fitness = np.concatenate([each.result for each in done]).tolist()
-        # The exact mean: rounding must not put equal numbers just below a target that each of them meets.
-        return as_fitness(statistics.mean(fitness)), done
+        self._shards += shards
+        self._done += done
+        return np.concatenate([each.result for each in done])
 
 
 def try_out(shipped: Shipped, trials: Trials) -> np.ndarray:
@@ -148,3 +165,8 @@ def as_fitness(value: Any) -> float:
     except (TypeError, ValueError):
         raise InputError(f"A fitness must be one number, not {shown(value)}.") from None
     return -math.inf if math.isnan(number) else number
+
+
+def _mean(fitness: list[float]) -> float:
+    """Exact, since rounding must not put equal numbers just below a target that each of them meets."""
+    return as_fitness(statistics.mean(fitness))

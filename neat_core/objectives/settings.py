@@ -12,7 +12,7 @@ PRESET = "classic"  # the default preset leaves the weights to backpropagation, 
 class ObjectiveSettings(Section):
     inputs: Annotated[int, Field(ge=1, le=50_000)]
     outputs: Annotated[int, Field(ge=1, le=10_000)]
-    trials: Annotated[int, Field(ge=1, le=100_000)] = 10
+    trials: Annotated[int, Field(ge=1, le=100_000)] = 20
 
 
 class SearchSettings(Settings):

@@ -15,11 +15,11 @@ GOAL = """
 def fitness(network, random):
     return -abs(network([1, 2])[0] - 3) - random.random() / 100
 """
-FAILS_IN_THE_THIRD_GENERATION = """
+FAILS_AFTER_A_WHILE = """
 calls = []
 def fitness(network, random):
     calls.append(1)
-    if len(calls) > 50:
+    if len(calls) > 60:
         open("absent simulator")
     return -abs(network([1, 2])[0] - 3) - random.random() / 100
 """
@@ -57,12 +57,13 @@ def test_a_killed_run_resumes_to_the_same_network(finished, tmp_path):
 
 
 def test_an_exception_shows_its_traceback_and_the_mended_function_resumes(finished, tmp_path):
-    failed = train(tmp_path, FAILS_IN_THE_THIRD_GENERATION).wait(1, traceback=True)
+    failed = train(tmp_path, FAILS_AFTER_A_WHILE).wait(1, traceback=True)
     assert 'goal.py", line 6, in fitness' in failed.err
     assert "FileNotFoundError" in failed.err
+    done = generations_logged(tmp_path / "run")
     (tmp_path / "goal.py").write_text(GOAL)
     mended = resume(tmp_path / "run").wait(0)
-    assert "Resuming after generation 2" in mended.err
+    assert f"Resuming after generation {done}." in mended.err
     assert "goal.py has changed" in mended.err
     assert model_of(tmp_path / "run") == model_of(finished)
 

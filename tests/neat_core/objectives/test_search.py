@@ -39,6 +39,15 @@ def test_one_lucky_call_does_not_meet_the_target():
     assert max(line["best_fitness"] for line in result.history) > 0.9 > result.fitness
 
 
+def test_among_equals_the_one_that_holds_up_becomes_champion():
+    def fitness(network, _):
+        calls.append(network([1, 1])[0])
+        return 0 if len(calls) <= 8 or calls[-1] == calls[3] else -1
+
+    calls = []
+    assert evolve(fitness, 2, 1, population=8, generations=1).network([1, 1])[0] == calls[3]
+
+
 def test_a_generation_meets_the_same_random_numbers_and_the_next_one_others():
     draws = []
     evolve(lambda _, random: draws.append(random.random()) or 0, 2, 1, population=4, generations=2, trials=1)
