@@ -3,7 +3,8 @@
 Usage: python -m benchmarks.cartpole [SEEDS] [FIRST_SEED]
 
 Both get the fitness function of examples/cartpole.py: one episode a genome, the same one for a whole generation.
-Both stop once a generation's best lasts 500 steps in each of the same further episodes, which are timed too.
+Both stop once a network lasts 500 steps in each of 30 further episodes, which are timed too. For neat-python the
+candidate is the generation's best, and its first short episode ends the attempt.
 A seed counts as solved if that network then averages Gymnasium's 475 over 100 new episodes.
 """
 
@@ -16,11 +17,9 @@ import timeit
 import neat
 import numpy as np
 
-from examples.cartpole import fitness
+from examples.cartpole import TRIALS, fitness
 from neat_core import Search, evolve
-from neat_core.objectives.settings import ObjectiveSettings
 
-TRIALS = ObjectiveSettings(inputs=4, outputs=1).trials
 GENERATIONS = 200
 
 
@@ -81,7 +80,7 @@ def with_peer(config, seed):
 
 
 def with_ours(seed):
-    return evolve(fitness, 4, 1, target_fitness=500, generations=GENERATIONS, seed=seed).network
+    return evolve(fitness, 4, 1, target_fitness=500, trials=TRIALS, generations=GENERATIONS, seed=seed).network
 
 
 def is_solved(network, seed):

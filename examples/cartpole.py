@@ -9,6 +9,7 @@ import numpy as np
 
 from neat_core import evolve
 
+TRIALS = 30  # episodes that a champion must last; fewer let through networks that now and then drop the pole
 environment = gymnasium.make("CartPole-v1")  # each worker gets a copy of its own
 
 
@@ -23,7 +24,7 @@ def fitness(network, random):
 
 
 if __name__ == "__main__":
-    result = evolve(fitness, inputs=4, outputs=1, target_fitness=500)
+    result = evolve(fitness, inputs=4, outputs=1, target_fitness=500, trials=TRIALS)
     random = np.random.default_rng(1)
     print(f"{result.network} after {len(result.history)} generations.")
     print(f"Mean of 100 new episodes: {np.mean([fitness(result.network, random) for _ in range(100)]):.1f} steps.")
