@@ -17,6 +17,6 @@ class _HideUnneeded:
 
 def start_quickly() -> None:
     """Call this before the imports, and only in a process that ends with the command."""
-    sys.meta_path.insert(0, _HideUnneeded)  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _HideUnneeded)
     gc.disable()  # arrays are freed without it, and imports make a million objects for it to walk
     atexit.register(gc.freeze)
