@@ -1,5 +1,7 @@
 """What the fork server of tests/forked.py loads once, instead of every command."""
 
+import pandas  # noqa: F401  (pyarrow imports it on first use)
+
 import jobs.cli
 import jobs.runs.launch  # noqa: F401
 from neat_core.warm_up import warm_up

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from jobs.runs.metrics import Tally
+from jobs.runs.metrics import Line, Tally
 from neat_core.settings import EvolutionSettings
 
 LOG_SECONDS = 10
@@ -75,10 +75,16 @@ def figures(by_name: dict[str, float | None]) -> str:
     return ", ".join(f"{name.replace('_', ' ')} {value:.4f}" for name, value in by_name.items() if value is not None)
 
 
+def best_figures(line: Line) -> str:
+    """Without validation rows, `validation_loss` is on training rows, so it is not shown by that name."""
+    champion = {"champion's fitness": line.get("champion_fitness"), "champion's loss": line.get("validation_loss")}
+    return figures({"best fitness": line["best_fitness"]} | champion)
+
+
 def _progress_facts(tally: Tally, limits: EvolutionSettings, last: bool) -> Iterator[str]:
     line = tally.last
     yield f"generation {tally.generation}/{limits.generations}"
-    yield figures({key: line.get(key) for key in ("best_fitness", "champion_fitness", "validation_loss")})
+    yield best_figures(line)
     yield f"{line['champion_connections']} connections"
     yield f"{line['species']} species"
     yield f"{tally.seconds_per_generation:.3g} s each"

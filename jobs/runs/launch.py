@@ -11,6 +11,7 @@ from cluster import open_evaluator
 from cluster.errors import ClusterLost
 from jobs.errors import Stopped
 from jobs.job import Job
+from jobs.report.run import write_report
 from jobs.runs import checkpoints, objective, start
 from jobs.runs.display import Display, open_display
 from jobs.runs.driver import drive
@@ -37,6 +38,8 @@ def start_or_resume(job: Job, path: Path, stop: Stop | None = None) -> None:
             summary = folder.read(folder.summary)
             if summary is None or summary["ending_settings"] != start.ending_settings(job):
                 summary = _run(folder, job, stop, display)
+            elif not folder.report.exists():  # the driver died between the summary and the report
+                write_report(folder)
     except (Stopped, ClusterLost) as error:
         raise Stopped(f"{error}\n{_how_to_go_on(folder)}") from error
     print(describe_summary(summary, path))

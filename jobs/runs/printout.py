@@ -50,9 +50,10 @@ def _lines(summary: dict[str, Any], path: Path) -> Iterator[str]:
         yield f"  The baselines could not be fitted: {failure}"
     yield from _breakdown(scores)
     if front := summary["front"]:
-        yield "\nOther sizes to pick from:\n"
+        yield "\nSizes to pick from, scored before the refit (summary.json names their columns):\n"
+        judged_on = "validation" if "validation" in summary["scores"] else "training"
         rows = [(str(path / p["file"]), p["connections"], len(p["inputs"]), p["validation_score"]) for p in front]
-        yield from text_table([("model", "connections", "columns", "validation score"), *rows])
+        yield from text_table([("model", "connections", "columns", f"{judged_on} score"), *rows])
     yield _files(path)
 
 

@@ -39,6 +39,7 @@ def begin(folder: RunFolder, job: Job, dataset: Dataset, split: Split, notes: Se
 def record(folder: RunFolder, job: Job, describe: Callable[[], dict[str, Any]]) -> None:
     """Write the job and, for a new run, start.json with a description of what it learns from."""
     folder.summary.unlink(missing_ok=True)
+    folder.report.unlink(missing_ok=True)
     folder.write_job(job)
     if not folder.start.exists():
         head = {"format": 1, "started": datetime.now(UTC).isoformat(timespec="seconds"), "versions": _versions()}

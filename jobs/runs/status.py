@@ -3,7 +3,7 @@
 from typing import Any
 
 from jobs.runs import checkpoints, lock
-from jobs.runs.display import duration, figures, time_left
+from jobs.runs.display import best_figures, duration, figures, time_left
 from jobs.runs.folder import RunFolder
 from jobs.runs.metrics import Tally, read_metrics
 from jobs.runs.printout import headline_scores
@@ -59,7 +59,7 @@ def describe_status(status: dict[str, Any], folder: RunFolder) -> str:
         facts["Time"] = f"{duration(status['seconds'])} of evolution"
         if status["state"] != "finished":
             facts["Time"] += f", {time_left(status['seconds_left'], folder.read_job().evolution)} left"
-        facts["Best"] = figures({key: status[key] for key in ("best_fitness", "validation_loss")})
+        facts["Best"] = best_figures(status)
         facts["Connections"] = status["connections"]
     if status["scores"]:
         facts[f"On {status['scored_on']}"] = figures(status["scores"])

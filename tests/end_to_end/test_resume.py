@@ -117,6 +117,13 @@ def test_resuming_a_finished_run_only_prints_its_result(undisturbed):
     assert files_of(undisturbed) == before
 
 
+def test_resuming_writes_a_report_that_the_driver_did_not_live_to_write(undisturbed, tmp_path):
+    run = shutil.copytree(undisturbed, tmp_path / "run")
+    (run / "report.html").unlink()
+    resume(run).wait(0)
+    assert (run / "report.html").exists()
+
+
 @pytest.mark.parametrize(
     ("key", "value"),
     [("seed", 1), ("evolution.population", 13), ("data.test_share", 0.3), ("evolution.generations", 5)],
