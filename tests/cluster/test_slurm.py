@@ -4,7 +4,9 @@ import json
 import os
 import re
 import subprocess
+import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -56,9 +58,10 @@ def test_a_signalled_job_requeues_and_ends_with_the_same_model(tmp_path):
     output_of("scancel", "--batch", "--signal=USR1", "1")
     wait_until(lambda: job_field(1, "JobState") == "PENDING")
     assert len(metrics(run)) < GENERATIONS
+    time.sleep(2)  # a node refuses a job that starts again within the second in which it ended
     output_of("scontrol", "update", "job=1", "StartTime=now")
 
-    assert submission.wait() == 0
+    assert submission.wait() == 0, output_of("tail", *Path("/run/slurm").glob("*.log"))
     assert [job_field(1, name) for name in ("JobState", "Restarts")] == ["COMPLETED", "1"]
     assert (run / "model.json").read_bytes() == expected
     assert [line["generation"] for line in metrics(run)] == list(range(1, GENERATIONS + 1))
