@@ -8,13 +8,14 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 from cluster.environment import (
     DRIVER,
     allocated_cores,
     allocated_memory,
     changed_environment,
+    children_deaf_to_stop_signals,
     embedded_environment,
     memory_shares,
     node_folder,
@@ -23,6 +24,8 @@ from cluster.errors import ClusterLost
 from neat_core.errors import InputError
 
 SHUTDOWN_SECONDS = 5
+
+_left_without_goodbye = threading.Event()
 
 
 @contextmanager
@@ -34,6 +37,14 @@ def connect(address: str | None, cores: int | None) -> Iterator[None]:
     else:
         with _embedded(cores or allocated_cores()) if address in (None, "", "local") else _joined(address):
             yield
+
+
+def exit_process(status: int) -> NoReturn:
+    """Like `sys.exit`. But freeing objects of a frozen or lost cluster makes Ray hang, or exit with its own status."""
+    if _left_without_goodbye.is_set():
+        sys.stdout.flush()
+        os._exit(status)
+    sys.exit(status)
 
 
 @contextmanager
@@ -64,8 +75,8 @@ def _embedded(cores: int) -> Iterator[None]:
     with ExitStack() as stack:
         folder = stack.enter_context(node_folder())
         memory, object_store = memory_shares(allocated_memory())
-        with changed_environment(embedded_environment(folder)):
-            from ray._private import ray_constants
+        with changed_environment(embedded_environment(folder)), children_deaf_to_stop_signals():
+            from ray._private import ray_constants, worker
             from ray._raylet import AuthenticationTokenLoader
 
             # If Ray was imported earlier, it has read these two already.
@@ -84,6 +95,10 @@ def _embedded(cores: int) -> Iterator[None]:
                     _memory=memory,
                 )
             )
+        # On shutdown Ray would give each of these processes a second to obey a signal that it cannot hear.
+        node: Any = worker._global_node
+        kill_all = node.kill_all_processes
+        node.kill_all_processes = lambda **_: kill_all(check_alive=False, allow_graceful=False, wait=True)
         yield
 
 
@@ -103,6 +118,7 @@ def _session(**options: Any) -> Iterator[None]:
             goodbye.join(SHUTDOWN_SECONDS)
         if goodbye.is_alive():
             atexit.unregister(ray.shutdown)
+            _left_without_goodbye.set()
 
 
 @contextmanager

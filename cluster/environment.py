@@ -2,16 +2,18 @@
 
 import os
 import secrets
+import signal
 import site
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-
-import psutil
 
 from neat_core.evaluator import usable_cores
 
+STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGUSR1
 LONGEST_TMPDIR = 25  # Ray's socket paths add some 70 bytes to our folder's, and may have 107
 
 # Read by Ray's Python code when it is imported, in the driver of any cluster.
@@ -27,8 +29,6 @@ TUNING = {
     "RAY_enable_metrics_collection": "0",
     "RAY_event_stats": "0",
     "RAY_worker_niceness": "0",  # at Ray's 15, any other program on the machine starves the workers
-    "RAY_enable_pipe_based_agent_to_parent_health_check": "1",  # else two agents outlive a killed node by a minute
-    "RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S": "0",
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),  # these two let workers reuse a shard's memory instead of faulting it in
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
     "OMP_NUM_THREADS": "1",
@@ -45,21 +45,27 @@ def node_folder() -> Iterator[Path]:
     """A private folder that serves a Ray node as its home and for its sockets and logs, and ends with it."""
     parent = tempfile.gettempdir()
     short = parent if len(os.fsencode(parent)) <= LONGEST_TMPDIR else "/tmp"
-    with tempfile.TemporaryDirectory(prefix="nc", dir=short, ignore_cleanup_errors=True) as name:
+    folder = Path(tempfile.mkdtemp(prefix="nc", dir=short))
+    with children_deaf_to_stop_signals():
+        command = [sys.executable, "-P", str(Path(__file__).with_name("janitor.py")), str(folder)]
+        janitor = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+    try:
         # Without this file in its home, a head asks the cloud metadata addresses which cloud it is on.
-        Path(name, "ray_bootstrap_config.yaml").write_text("{}\n")
-        try:
-            yield Path(name)
-        finally:
-            _kill_processes_of(name)
+        (folder / "ray_bootstrap_config.yaml").write_text("{}\n")
+        yield folder
+    finally:
+        janitor.send_signal(signal.SIGCONT)  # it may have been frozen with the node
+        janitor.communicate(b"\n")
 
 
-def _kill_processes_of(folder: str) -> None:
-    """End a node's processes, frozen ones too, and no others: its private folder in their environment marks them."""
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if process.pid != os.getpid() and process.environ().get("RAY_TMPDIR") == folder:
-                process.kill()
+@contextmanager
+def children_deaf_to_stop_signals() -> Iterator[None]:
+    """Schedulers signal all of a job's processes, and a node that stops takes the driver down before its checkpoint."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)  # processes inherit the mask
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def node_environment(folder: Path, token: str) -> dict[str, str]:
@@ -71,6 +77,7 @@ def node_environment(folder: Path, token: str) -> dict[str, str]:
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": token,
         "RAY_TMPDIR": str(folder),
+        "SPT_NOENV": "1",  # else a process that changes its title wipes its environment, and the janitor misses it
         "HOME": str(folder),
         "NEAT_CLUSTER_HOME": str(Path.home()),  # workers move back, to find the kernel cache and the user's files
         "PYTHONUSERBASE": site.getuserbase(),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
+from cluster.connection import connect
 from neat_core.errors import InputError
 from neat_core.evaluator import Done, Evaluator, Handle, Result, Shard, ThreadEvaluator, run_shard
 
@@ -32,11 +33,9 @@ class RayEvaluator:
     ) -> None:
         if workers is not None and workers < 1:
             raise InputError(f"workers must be at least 1, not {workers}.")
-        from cluster.connection import connect
-
         with ExitStack() as stack:
             stack.enter_context(connect(address, workers))
-            from cluster.pool import Pool
+            from cluster.pool import Pool  # imports Ray, which `connect` must do first
 
             self._pool = Pool(workers, wait_seconds, shortest_deadline)
             stack.callback(self._pool.close)

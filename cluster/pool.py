@@ -6,6 +6,7 @@ for futures: any number of them can share the pool, and none is ever stuck insid
 
 import logging
 import queue
+import socket
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -41,6 +42,7 @@ class Pool:
         self._error: BaseException | None = None
         self._head_silent_for = 0.0
         self._servers: list[threading.Thread] = []
+        self._own_node = _address_of_own_node()
         self._keepers = [self._start_thread(self._follow_cluster), self._start_thread(self._watch)]
 
     @property
@@ -122,7 +124,9 @@ class Pool:
         while not self._closing.wait(POLL_SECONDS):
             self._head_silent_for += POLL_SECONDS
             without_workers_for = 0 if self._ready else without_workers_for + POLL_SECONDS
-            if self._head_silent_for > SILENT_HEAD_SECONDS:
+            if _is_refused(self._own_node):  # once the head notices, Ray ends the driver without a word
+                self._end(ClusterLost("The Ray node that the driver runs on has stopped."))
+            elif self._head_silent_for > SILENT_HEAD_SECONDS:
                 self._end(ClusterLost(f"The Ray head has not answered for {SILENT_HEAD_SECONDS} s."))
             elif without_workers_for > self._wait_seconds:
                 self._end(ClusterLost(f"The cluster has had no worker for {self._wait_seconds:g} s."))
@@ -182,3 +186,16 @@ class Pool:
             self._calls.put(call)
         else:
             call.fail(last_error)
+
+
+def _address_of_own_node() -> tuple[str, int]:
+    own = next(node for node in ray.nodes() if node["NodeID"] == ray.get_runtime_context().get_node_id())
+    return own["NodeManagerAddress"], own["NodeManagerPort"]
+
+
+def _is_refused(address: tuple[str, int]) -> bool:
+    try:
+        socket.create_connection(address, timeout=POLL_SECONDS).close()
+    except OSError as error:
+        return isinstance(error, ConnectionRefusedError)
+    return False

@@ -9,6 +9,7 @@ import importlib.metadata
 import importlib.util
 import os
 import pickle
+import signal
 import socket
 import traceback
 from pathlib import Path
@@ -82,6 +83,7 @@ class Worker:
             return None, pack_failure(error)
 
     def _call(self, request: bytes) -> Any:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])  # or processes that users start would ignore it
         function, arguments, keys = pickle.loads(request)
         for position, key in keys.items():
             arguments[position] = self.values[key]

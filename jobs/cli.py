@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from cluster.connection import exit_process
 from cluster.errors import ClusterLost, ShardFailed
 from jobs.commands.balance import balance
 from jobs.commands.evaluate import evaluate
@@ -53,4 +54,4 @@ def main() -> None:
         app(prog_name="neat-cluster")
     except tuple(EXIT_STATUS) as error:
         print(f"neat-cluster: {error}", file=sys.stderr)
-        sys.exit(next(code for kind, code in EXIT_STATUS.items() if isinstance(error, kind)))
+        exit_process(next(code for kind, code in EXIT_STATUS.items() if isinstance(error, kind)))

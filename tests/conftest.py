@@ -1,6 +1,7 @@
 import pytest
 
 from cluster import RayEvaluator
+from cluster.connection import connect
 
 
 @pytest.fixture(scope="session")
@@ -9,7 +10,5 @@ def ray_evaluator():
 
     The cluster has a third core, so while this is open `RayEvaluator(workers=1)` gives another, with one actor.
     """
-    from cluster.connection import connect
-
     with connect("local", cores=3), RayEvaluator(workers=2) as evaluator:
         yield evaluator

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from neat_core.data.dataset import Column, Dataset, Features, Target
 from neat_core.data.splitting import split
@@ -109,3 +110,10 @@ def inline_model(job):
     run = job.parent.with_name("inline")
     output_of(BIN / "neat-cluster", "train", job, "--out", run, "--set", "cluster.address=inline")
     return (run / "model.json").read_bytes()
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from cluster.environment import new_token
+from cluster.environment import STOP_SIGNALS, new_token
 from cluster.errors import ClusterLost
 from cluster.slurm.node import START_SECONDS, address_towards
 from cluster.slurm.script import PYTHON_MODULE
@@ -25,7 +25,7 @@ class Signals:
     def __init__(self) -> None:
         self.received: int | None = None
         self.driver: subprocess.Popen[bytes] | None = None
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
+        for number in STOP_SIGNALS:
             signal.signal(number, self._handle)
 
     def _handle(self, number: int, _: object) -> None:

@@ -1,7 +1,6 @@
 """One Ray node of an allocation. srun starts it on each node, and it lasts until its standard input closes."""
 
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -9,7 +8,14 @@ import threading
 import time
 from pathlib import Path
 
-from cluster.environment import allocated_cores, allocated_memory, memory_shares, node_environment, node_folder
+from cluster.environment import (
+    allocated_cores,
+    allocated_memory,
+    children_deaf_to_stop_signals,
+    memory_shares,
+    node_environment,
+    node_folder,
+)
 from cluster.slurm.script import PYTHON_MODULE
 
 START_SECONDS = 180
@@ -45,12 +51,10 @@ def start_command(head: str, port: int, is_head: bool, folder: Path) -> list[str
 
 def main(head_name: str, head: str, port: int) -> None:
     """Print one line, `up NAME` or `down NAME`, for the allocation to read."""
-    for number in (signal.SIGTERM, signal.SIGUSR1, signal.SIGINT):
-        signal.signal(number, lambda *_: None)  # stay to clean up
     name = os.environ["SLURMD_NODENAME"]
     if name != head_name:
         _wait_for_head(head, port)
-    with node_folder() as folder:
+    with children_deaf_to_stop_signals(), node_folder() as folder:
         ray = subprocess.Popen(
             start_command(head, port, name == head_name, folder),
             env=os.environ | node_environment(folder, os.environ["RAY_AUTH_TOKEN"]),

@@ -18,7 +18,7 @@ from jobs.tables import load_dataset
 from neat_core.data.splitting import split
 from neat_core.errors import InputError
 from neat_core.learner import Learner
-from tests.ray_helpers import finished_model, in_own_process, on_each_worker, wait_until, write_job
+from tests.ray_helpers import finished_model, in_own_process, is_alive, on_each_worker, wait_until, write_job
 
 
 def test_the_embedded_environment_protects_by_itself():
@@ -95,10 +95,3 @@ def test_embedded_ray_copes_with_the_users_surroundings_and_leaves_no_trace(tmp_
     assert not Path(seen["RAY_TMPDIR"]).exists()
     assert environment.items() <= os.environ.items()
     assert not {"RAY_AUTH_TOKEN", "RAY_TMPDIR"} & (os.environ.keys() - environment.keys())
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
