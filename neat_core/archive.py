@@ -1,43 +1,60 @@
-"""The best genome met so far at each size, judged on rows that stay the same for the whole run."""
+"""The best genomes met so far, judged on rows that stay the same for the whole run."""
 
 import numpy as np
 
 from neat_core.genetics.genome import Population, joined
+from neat_core.kernels.lanes import WIDTH
+from neat_core.kernels.loss import LABEL, VALUES
+from neat_core.kernels.scoring import Rows, predict_tiles
 from neat_core.state import State, population_from, population_state
 
-ENTRY = np.dtype(
-    [("connections", "i8"), ("error", "f8"), ("cost", "f8"), ("generation", "i8"), ("species", "i8"), ("train", "f8")]
-)
-
-
-def size_class(connections: np.ndarray) -> np.ndarray:
-    """Four classes to each doubling."""
-    mantissa, exponent = np.frexp(connections)
-    return 4 * exponent + (8 * mantissa).astype(np.int64)
+ENTRY = np.dtype([("connections", "i8"), ("species", "i8"), ("error", "f8"), ("cost", "f8")])
+CANDIDATES = 64  # for an ensemble
+CHOICE_CELLS = 2**17  # rows × answers on which its members are chosen
 
 
 class Archive:
+    """The champion first, then the best of each size class, for the front, and the best few, for an ensemble."""
+
     def __init__(self, genomes: Population, entries: np.ndarray | None = None) -> None:
         self.genomes, self.entries = genomes, np.zeros(0, ENTRY) if entries is None else entries
 
     def offer(self, genomes: Population, entries: np.ndarray) -> None:
-        """Keep whichever costs least in its size class; the older one wins a tie."""
+        """Entries stay sorted by cost, the older first. A species holds one place in a size class, to keep variety."""
         known, entries = len(self.entries), np.concatenate([self.entries, entries])
         ranked = np.argsort(entries["cost"], kind="stable")
-        kept = ranked[np.unique(size_class(entries["connections"][ranked]), return_index=True)[1]]
+        sizes = _size_class(entries["connections"][ranked])
+        distinct = _firsts(entries["species"][ranked] * 1000 + sizes)
+        kept = ranked[np.union1d(_firsts(sizes), distinct[:CANDIDATES])]
         if (kept >= known).any():
             self.genomes, self.entries = joined([self.genomes, genomes]).take(kept), entries[kept]
 
-    @property
-    def champion(self) -> int:
-        return int(self.entries["cost"].argmin())
-
     def front(self) -> np.ndarray:
-        """The entries that beat every smaller one, from small to large, and the champion."""
-        errors = self.entries["error"]
-        beats_smaller = errors < np.minimum.accumulate(np.concatenate([[np.inf], errors[:-1]]))
-        beats_smaller[self.champion] = True
-        return np.flatnonzero(beats_smaller)
+        """From small to large, the best of each size class that beats all smaller ones. It ends with the champion."""
+        leaders = _firsts(_size_class(self.entries["connections"]))
+        leaders = leaders[np.argsort(self.entries["connections"][leaders])]
+        costs = self.entries["cost"][leaders]
+        return leaders[(costs < np.minimum.accumulate(np.r_[np.inf, costs[:-1]])) | (leaders == 0)]
+
+    def ensemble(self, size: int, rows: Rows) -> list[int]:
+        """Begin with the champion, and add whichever candidate most lowers the squared error of the average."""
+        members, candidates = [0], np.flatnonzero(np.isfinite(self.entries["cost"][:CANDIDATES])).tolist()[1:]
+        if size == 1:
+            return members
+        inputs = self.genomes.inputs
+        answers = self.genomes.outputs if rows.kind == VALUES else max(self.genomes.outputs, 2)
+        rows = rows._replace(tiles=rows.tiles[: -(-CHOICE_CELLS // (answers * WIDTH))])
+        weights, truth = rows.tiles[:, inputs : inputs + 1], rows.tiles[:, inputs + 1 :]
+        if rows.kind == LABEL:
+            truth = truth == np.arange(answers)[:, None]
+        misses = {index: -truth.astype(np.float32) for index in members + candidates}
+        for index, miss in misses.items():
+            predict_tiles(self.genomes.genome(index), rows, miss)
+        while candidates and len(members) < size:
+            total = sum(misses[index] for index in members)
+            errors = [(np.square(total + misses[index]) * weights).sum(dtype=np.float64) for index in candidates]
+            members.append(candidates.pop(int(np.argmin(errors))))
+        return members
 
     def state(self) -> State:
         return {**population_state("archive", self.genomes), "archive.entries": self.entries}
@@ -45,3 +62,13 @@ class Archive:
     @classmethod
     def restored(cls, state: State) -> "Archive":
         return cls(population_from(state, "archive"), np.array(state["archive.entries"]))
+
+
+def _size_class(connections: np.ndarray) -> np.ndarray:
+    """Four classes to each doubling."""
+    mantissa, exponent = np.frexp(connections)
+    return 4 * exponent + (8 * mantissa).astype(np.int64)
+
+
+def _firsts(keys: np.ndarray) -> np.ndarray:
+    return np.sort(np.unique(keys, return_index=True)[1])

@@ -22,6 +22,8 @@ from neat_core.settings import Settings
 from neat_core.shards import STAGES, Developed, Plan, Shard, develop, equal_parts
 from neat_core.state import State, text_from, text_state
 
+LEAST_IMPROVEMENT = 0.001  # a smaller share of the champion's cost does not renew the patience
+
 
 class FrontPoint(NamedTuple):
     model: Model
@@ -60,8 +62,8 @@ class Learner:
         """Run one generation and return its metrics. If the evaluator raises, nothing has changed."""
         started, asked, planner = time.perf_counter(), self._evolution.ask(), self._planner
         known = self._elite_errors[: 0 if planner.samples_rows else None]  # on fresh rows, elites must prove themselves
-        plan, workers = planner.generation_plan(self.generation), self._evaluator.workers
-        shards = self._shards(asked, len(known), self._evolution.elites, plan, Purpose.TRAIN)
+        plan, workers = planner.generation_plan(self.generation, self._elite_errors), self._evaluator.workers
+        shards = self._shards(asked, len(known), self._evolution.elites, plan, Purpose.DEVELOP)
         sent = time.perf_counter()
         done = self._evaluator.map(develop, self._rows, shards)
         waited = time.perf_counter() - sent
@@ -76,7 +78,7 @@ class Learner:
         self._elite_errors, self._best_fitness = errors[ranking.elites], float(fitness[ranking.best])
         self._judge_new_elites(population, ranking, old_elites, errors)
 
-        champion, seconds = self._archive.entries[self._archive.champion], time.perf_counter() - started
+        champion, seconds = self._archive.entries[0], time.perf_counter() - started
         self._seconds += seconds
         return {
             "generation": self.generation,
@@ -97,43 +99,40 @@ class Learner:
             return None
         if limits.target_fitness is not None and self._best_fitness >= limits.target_fitness:
             return f"the best fitness reached {limits.target_fitness:g}"
-        if limits.target_accuracy is not None:
-            champion = self._archive.genomes.take([self._archive.champion])
-            if 1 - _errors(champion, self._prepared.training_sample, MISTAKES)[0] >= limits.target_accuracy:
-                return f"the champion's training accuracy reached {limits.target_accuracy:g}"
+        accuracy, rows = limits.target_accuracy, self._prepared.training_sample
+        if accuracy is not None and 1 - _errors(self._champion, rows, MISTAKES)[0] >= accuracy:
+            return f"the champion's training accuracy reached {accuracy:g}"
         return limit_reached(limits, self.generation, self._improved_at, self._seconds)
 
     def finish(self) -> Outcome:
-        """Refit the front on the training and validation rows, and make models of it."""
-        archive, prepared = self._archive, self._prepared
-        front = archive.front()
-        genomes = archive.genomes.take(front)
-        losses = _errors(genomes, self._judging_rows, LOSS)
-        scores = 1 - (2 * losses if self._target.kind == "values" else _errors(genomes, self._judging_rows, MISTAKES))
-        genomes = self._refit(genomes)
-        models = [self._model(genomes.take([index])) for index in range(genomes.size)]
-        points = [
-            FrontPoint(m, m.connections, *numbers)
-            for m, *numbers in zip(models, losses.tolist(), scores.tolist(), strict=True)
-        ]
-        return Outcome(models[list(front).index(archive.champion)], points)
+        """Choose the model and the front, and refit them on the training and validation rows together."""
+        archive, judging = self._archive, self._judging_rows
+        front, members = archive.front(), archive.ensemble(self.settings.model.ensemble, judging)
+        chosen, unfitted = np.union1d(front, members), archive.genomes.take(front)
+        losses = _errors(unfitted, judging, LOSS)
+        scores = 1 - (2 * losses if self._target.kind == "values" else _errors(unfitted, judging, MISTAKES))
+        refitted = self._refit(archive.genomes.take(chosen))
+        models = [self._model(refitted.take([position])) for position in chosen.searchsorted(front)]
+        points = map(FrontPoint, models, [model.connections for model in models], losses.tolist(), scores.tolist())
+        return Outcome(self._model(refitted.take(chosen.searchsorted(members))), list(points))
 
     def state(self) -> State:
-        champion = (
-            self._model(self._archive.genomes.take([self._archive.champion])).to_json() if self.generation else ""
-        )
         return {
             **self._evolution.state(),
             **self._archive.state(),
             "elite_errors": self._elite_errors,
             "progress": np.array([self._seconds, self._best_fitness, self._improved_at]),
-            "champion": text_state(champion),
+            "champion": text_state(self._model(self._champion).to_json() if self.generation else ""),
         }
 
     def restore(self, state: State) -> None:
         self._evolution.restore(state)
         self._archive, self._elite_errors = Archive.restored(state), np.array(state["elite_errors"])
         self._seconds, self._best_fitness, self._improved_at = state["progress"].tolist()
+
+    @property
+    def _champion(self) -> Population:
+        return self._archive.genomes.take([0])
 
     @property
     def _judging_rows(self) -> Rows:
@@ -151,15 +150,14 @@ class Learner:
         new = ranking.elites >= old_elites
         genomes = population.take(ranking.elites[new])
         entries = np.zeros(genomes.size, ENTRY)
-        entries["connections"], entries["generation"] = genomes.connections(), self.generation
-        entries["species"], entries["train"] = ranking.species_ids[new], errors[ranking.elites[new]]
-        entries["error"] = entries["train"]
+        entries["connections"], entries["species"] = genomes.connections(), ranking.species_ids[new]
+        entries["error"] = errors[ranking.elites[new]]
         if self._prepared.validation or self._planner.samples_rows:
             entries["error"] = _errors(genomes, self._judging_rows, self._planner.measure)
-        entries["cost"] = self._planner.cost(entries)
+        entries["cost"] = self._planner.cost(entries["error"], entries["connections"])
         before = self._archive.entries["cost"].min(initial=np.inf)
         self._archive.offer(genomes, entries)
-        if entries["cost"].min(initial=np.inf) < before * 0.999:
+        if entries["cost"].min(initial=np.inf) < before * (1 - LEAST_IMPROVEMENT):
             self._improved_at = self.generation
 
     def _refit(self, genomes: Population) -> Population:
@@ -167,7 +165,7 @@ class Learner:
             return genomes
         prepared = self._prepared
         rows, _ = self._evaluator.submit(prepare_refit, *self._source, prepared.encoding, prepared.target_scale)
-        shards = self._shards(genomes, 0, 0, self._planner.refit_plan(), Purpose.REFIT)
+        shards = self._shards(genomes, 0, 0, self._planner.refit_plan(self._elite_errors), Purpose.REFIT)
         return joined(_genomes(shards, self._evaluator.map(develop, rows, shards)))
 
     def _model(self, members: Population) -> Model:

@@ -1,27 +1,33 @@
-"""The rules that turn settings, the table's size and the generation into work for the workers and a price on size."""
+"""The rules that turn the settings, the table's size and the generation into work for workers and a price on size."""
 
 import numpy as np
 
 from neat_core.data.preparation import Prepared
-from neat_core.genetics.guidance import Guidance
+from neat_core.genetics.guidance import NO_CAP, Guidance
 from neat_core.genetics.mutation import Alleles
 from neat_core.kernels.lanes import WIDTH
-from neat_core.kernels.loss import LOSS, MEASURES
+from neat_core.kernels.loss import LOSS, MEASURES, VALUES
 from neat_core.kernels.random import Purpose, generator
 from neat_core.kernels.training import Lesson
 from neat_core.settings import Settings
-from neat_core.shards import NO_CAP, Plan
+from neat_core.shards import Plan
+
+PRICED_ROWS = 20_000  # beyond this, more rows do not make size any cheaper
+OPENING_SURCHARGE, SURCHARGE_GENERATIONS = 30, 10
+# Multiples of the price when the champion is chosen. Validation error already punishes overfitting.
+CHOICE_ON_VALIDATION, CHOICE_ON_TRAINING = 0.5, 10
+REFIT_RATE = 0.3  # as a share of the training rate
 
 
 class Planner:
     def __init__(self, settings: Settings, prepared: Prepared, alleles: Alleles) -> None:
-        self._settings, self._rows = settings, prepared.training_rows
-        training, growth, model = settings.training, settings.growth, settings.model
+        training, growth, model, rows = settings.training, settings.growth, settings.model, prepared.training_rows
         self.measure = MEASURES.index(settings.evolution.fitness)
-        self._all_tiles = _tiles(self._rows)
-        tiles = (
-            self._all_tiles if training.fitness_rows == "all" else min(_tiles(training.fitness_rows), self._all_tiles)
-        )
+        self._settings, self._all_tiles = settings, _tiles(rows)
+        self._is_regression = prepared.training_sample.kind == VALUES
+        self._price = growth.price / min(rows, PRICED_ROWS)
+        self._choice_price = self._price * (CHOICE_ON_VALIDATION if prepared.validation else CHOICE_ON_TRAINING)
+        tiles = _tiles(rows if training.fitness_rows == "all" else min(training.fitness_rows, rows))
         self.samples_rows = tiles < self._all_tiles
         lesson = Lesson(
             steps=training.steps,
@@ -30,54 +36,41 @@ class Planner:
             rate=training.rate,
             rate_spread=training.rate_spread,
             anneal=training.anneal,
-            weight_decay=training.weight_decay / self._rows,
-            lasso=training.lasso / self._rows,
-            input_noise=training.input_noise,
+            weight_decay=training.weight_decay / min(rows, PRICED_ROWS),
             weight_limit=settings.network.weight_limit,
         )
         cap = NO_CAP if model.max_connections is None else model.max_connections // model.ensemble
-        guidance = Guidance(
-            growth.grow_share,
-            growth.prune_share,
-            cap,
-            growth.survey_tiles,
-            growth.candidates,
-            growth.fan_in,
-            growth.node_chance,
-            growth.depth,
-        )
-        self._plan = Plan(lesson, guidance, alleles, self.measure, 0, tiles)
+        self._plan = Plan(lesson, Guidance(growth.grow_share, growth.prune_share, cap), alleles, self.measure, 0, tiles)
 
-    def generation_plan(self, generation: int) -> Plan:
-        if not self.samples_rows:
-            return self._plan
-        random = generator(self._settings.seed, Purpose.SAMPLE, generation)
-        return self._plan._replace(first_tile=int(random.integers(self._all_tiles)))
+    def generation_plan(self, generation: int, elite_errors: np.ndarray) -> Plan:
+        plan = self._plan
+        if self._is_regression:  # a prior on weights counts for as much as the noise that is left
+            decay = plan.lesson.weight_decay * min(2 * float(elite_errors.min(initial=np.inf)), 1)
+            plan = plan._replace(lesson=plan.lesson._replace(weight_decay=decay))
+        if self.samples_rows:
+            random = generator(self._settings.seed, Purpose.SAMPLE, generation)
+            plan = plan._replace(first_tile=int(random.integers(self._all_tiles)))
+        return plan
 
-    def refit_plan(self) -> Plan:
-        plan, training = self._plan, self._settings.training
-        lesson = plan.lesson._replace(
-            steps=training.final_steps, rate=training.rate * training.final_rate, rate_spread=1.0, anneal=True
-        )
-        guidance = plan.guidance._replace(grow_share=0.0, prune_share=0.0, max_connections=NO_CAP)
-        return plan._replace(lesson=lesson, guidance=guidance, tiles=1)
-
-    def price(self, generation: int) -> float:
-        """What a connection costs in fitness. It starts high and falls, so a run sweeps from small networks to large."""
-        growth = self._settings.growth
-        fading = growth.price_generations / (growth.price_generations + generation)
-        return growth.price * (1 + growth.price_start * fading * fading) / min(self._rows, growth.price_rows)
+    def refit_plan(self, elite_errors: np.ndarray) -> Plan:
+        plan, training = self.generation_plan(0, elite_errors), self._settings.training
+        rate = training.rate * REFIT_RATE
+        lesson = plan.lesson._replace(steps=training.final_steps, rate=rate, rate_spread=1.0, anneal=True)
+        return plan._replace(lesson=lesson, guidance=Guidance(), first_tile=0, tiles=1)
 
     def fitness(self, errors: np.ndarray, connections: np.ndarray, generation: int) -> np.ndarray:
-        return (self.measure != LOSS) - errors - self.price(generation) * connections
+        """The price starts high and falls, so that a run sweeps from small networks to large ones."""
+        fading = SURCHARGE_GENERATIONS / (SURCHARGE_GENERATIONS + generation)
+        price = self._price * (1 + OPENING_SURCHARGE * fading * fading)
+        return (self.measure != LOSS) - self._priced(errors, price * connections)
 
-    def cost(self, entries: np.ndarray) -> np.ndarray:
+    def cost(self, errors: np.ndarray, connections: np.ndarray) -> np.ndarray:
         """What the champion minimises."""
-        growth = self._settings.growth
-        return (
-            entries["error"]
-            + growth.choice_price * growth.price / min(self._rows, growth.price_rows) * entries["connections"]
-        )
+        return self._priced(errors, self._choice_price * connections)
+
+    def _priced(self, errors: np.ndarray, charge: np.ndarray) -> np.ndarray:
+        """Prices are in units of log-likelihood, which for regression is half the logarithm of the error."""
+        return errors * (1 + 2 * charge) if self._is_regression else errors + charge
 
 
 def _tiles(rows: int) -> int:

@@ -44,18 +44,15 @@ class EvolutionSettings(Section):
 
 
 class TrainingSettings(Section):
-    steps: Steps = 200
+    steps: Steps = 300
     batch_rows: Count = 128
     fitness_rows: Count | Literal["all"] = 16_384
     optimizer: Literal["adam", "sgd"] = "adam"
     rate: Positive = 0.03
     rate_spread: Annotated[float, Field(ge=1)] = 8.0
     anneal: bool = True
-    weight_decay: Amount = 0.3
-    lasso: Amount = 0.0
-    input_noise: Amount = 0.0
+    weight_decay: Amount = 1.5
     final_steps: Steps = 2000
-    final_rate: Positive = 0.2
 
 
 class ModelSettings(Section):
@@ -69,7 +66,7 @@ class StartSettings(Section):
 
 
 class NetworkSettings(Section):
-    activations: Annotated[tuple[ActivationName, ...], Field(min_length=1)] = ("relu",)
+    activations: Annotated[tuple[ActivationName, ...], Field(min_length=1)] = ("relu", "abs", "tanh", "gaussian")
     initial_range: Positive | None = 0.3
     weight_limit: Annotated[float, Field(gt=0, le=1e6)] = 50.0
 
@@ -87,7 +84,7 @@ class MutationSettings(Section):
 
 
 class SpeciesSettings(Section):
-    target: Annotated[int, Field(ge=1, le=1000)] = 4
+    target: Annotated[int, Field(ge=1, le=1000)] = 8
     threshold_step: HeldOutShare = 0.2
     excess_coefficient: Amount = 1.0
     disjoint_coefficient: Amount = 1.0
@@ -99,16 +96,7 @@ class SpeciesSettings(Section):
 class GrowthSettings(Section):
     grow_share: Share = 0.15
     prune_share: Share = 0.25
-    price: Amount = 0.5
-    price_start: Amount = 10.0
-    price_generations: Amount = 10.0
-    price_rows: Count = 20000
-    choice_price: Amount = 0.5
-    survey_tiles: int = 32
-    candidates: int = 8
-    fan_in: int = 8
-    node_chance: float = 0.6
-    depth: float = 0.5
+    price: Amount = 0.2
 
 
 class Settings(Section):

@@ -39,29 +39,27 @@ class Developed(NamedTuple):
 
 def develop(rows: Rows, shard: Shard) -> Developed:
     genomes, elites, plan = joined([shard.genomes]), shard.elites, shard.plan
-    lesson, guidance, alleles = plan.lesson, plan.guidance, Alleles(plan.alleles[0].copy(), *plan.alleles[1:])
-    grow_seeds, train_seeds, prune_seeds, retrain_seeds = shard.seeds[:, elites:].copy()
-    children = genomes.part(elites, genomes.size)
-    prunes = guidance.prune_share > 0 or children.connections().max(initial=0) > guidance.max_connections
-    changes = bool(prunes or guidance.grow_share or lesson.steps)
-
-    if guidance.grow_share:
-        children = reshape(children, True, rows, guidance, alleles, grow_seeds)
-    later_steps = lesson.steps // 2 if guidance.prune_share or guidance.max_connections < NO_CAP else 0
-    if lesson.steps:
-        train(children, rows, lesson._replace(steps=lesson.steps - later_steps), train_seeds)
-    if prunes or guidance.grow_share:
-        children = reshape(children, False, rows, guidance, alleles, prune_seeds)
-    if later_steps:
-        train(children, rows, lesson._replace(steps=later_steps), retrain_seeds)
+    changes = plan.lesson.steps > 0 or plan.guidance != Guidance()
     if changes:
+        children = _trained(genomes.part(elites, genomes.size), rows, plan, shard.seeds[:, elites:].copy())
         genomes = joined([genomes.part(0, elites), children])
-    return Developed(
-        genomes if changes else None, mean_errors(genomes, rows, plan.measure, plan.first_tile, plan.tiles)
-    )
+    errors = mean_errors(genomes, rows, plan.measure, plan.first_tile, plan.tiles)
+    return Developed(genomes if changes else None, errors)
 
 
-NO_CAP = 2**31
+def _trained(children: Population, rows: Rows, plan: Plan, seeds: np.ndarray) -> Population:
+    """Pruning comes halfway, when new links have shown their worth and the rest can still make up for the loss."""
+    lesson, guidance = plan.lesson, plan.guidance
+    if guidance == Guidance():
+        train(children, rows, lesson, seeds[0])
+        return children
+    alleles = plan.alleles._replace(activations=plan.alleles.activations.copy())  # Ray hands over read-only arrays
+    if guidance.grow_share:
+        children = reshape(children, True, rows, guidance, alleles, seeds[0])
+    train(children, rows, lesson._replace(steps=lesson.steps // 2), seeds[1])
+    children = reshape(children, False, rows, guidance, alleles, seeds[2])
+    train(children, rows, lesson._replace(steps=lesson.steps - lesson.steps // 2), seeds[3])
+    return children
 
 
 def equal_parts(population: Population, first: int, parts: int) -> list[tuple[int, int]]:

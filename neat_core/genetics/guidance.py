@@ -14,16 +14,18 @@ from neat_core.kernels.random import Stream, below, mix, normal, open_stream, un
 from neat_core.kernels.scoring import Rows
 from neat_core.kernels.training import add_gradient
 
+NO_CAP = 2**31
+SURVEY_TILES = 32
+TRIALS_A_LINK = 16  # random links tried for each one kept
+NEW_NODE_CHANCE = 0.6
+MOST_NEW_SOURCES = 8
+DEEP_NODE_CHANCE = 0.3  # that a new node may read hidden nodes as well as inputs
+
 
 class Guidance(NamedTuple):
-    grow_share: float
-    prune_share: float
-    max_connections: int
-    survey_tiles: int
-    candidates: int
-    fan_in: int
-    node_chance: float
-    depth: float
+    grow_share: float = 0.0
+    prune_share: float = 0.0
+    max_connections: int = NO_CAP
 
 
 class Survey(NamedTuple):
@@ -35,13 +37,13 @@ class Survey(NamedTuple):
 
 
 @compiled
-def survey(genome: Genome, rows: Rows, tiles: int, stream: Stream) -> Survey:
+def survey(genome: Genome, rows: Rows, stream: Stream) -> Survey:
     network, links = lay_out(genome), genome.links
     size = len(network.parameters) // WIDTH
     gradient, first_moments, second_moments = blank(size * PARTS), blank(size * PARTS), blank(size * PARTS)
     first_tile, starts = below(stream, len(rows.tiles)), network.starts
-    for position in range(first_tile, first_tile + min(tiles, len(rows.tiles))):
-        add_gradient(network, rows, position, min(tiles, 1), np.float64(0), np.int64(0), gradient)
+    for position in range(first_tile, first_tile + min(SURVEY_TILES, len(rows.tiles))):
+        add_gradient(network, rows, position, np.int64(1), gradient)
         for node in range(len(genome.nodes)):
             delta = load(network.deltas, genome.inputs + node)
             add_products(second_moments, starts[node], delta, delta)
@@ -92,14 +94,14 @@ def random_count(genome: Genome, share: float, stream: Stream) -> int:
 
 
 @compiled
-def with_trial_node(genome: Genome, guidance: Guidance, alleles: Alleles, stream: Stream) -> Genome:
+def with_trial_node(genome: Genome, alleles: Alleles, stream: Stream) -> Genome:
     """Add a node with a few random weights into it. It affects nothing until a link leads out of it."""
     slot = genome.inputs + below(stream, first_output(genome) - genome.inputs + 1)
     node_id = mix(stream[0], slot)
     genome = with_node(genome, slot, node_id, random_activation(alleles, stream))
     genome.nodes[slot - genome.inputs].bias = limited(0.5 * normal(stream), alleles)
-    pool = slot if uniform(stream) < guidance.depth else genome.inputs
-    wanted = min(2 + below(stream, guidance.fan_in - 1), pool)
+    pool = slot if uniform(stream) < DEEP_NODE_CHANCE else genome.inputs
+    wanted = min(2 + below(stream, MOST_NEW_SOURCES - 1), pool)
     scale = 1 / np.sqrt(wanted)
     for source in range(pool):
         if below(stream, pool - source) < wanted:
@@ -126,44 +128,44 @@ def with_trial_links(genome: Genome, count: int, stream: Stream) -> Genome:
 
 @compiled
 def grown(genome: Genome, rows: Rows, guidance: Guidance, alleles: Alleles, stream: Stream) -> Genome:
-    """Try many new nodes and links, and keep the links whose gradient promises most, with the nodes they need."""
+    """Try many new nodes and links, and keep the links whose gradient promises most (slope² / curvature)."""
     wanted, trial = 1 + random_count(genome, guidance.grow_share, stream), genome
-    if uniform(stream) < guidance.node_chance:
-        for _ in range(1 + wanted // guidance.fan_in):
-            trial = with_trial_node(trial, guidance, alleles, stream)
-    settled = len(trial.links)
-    is_new = np.zeros(trial.inputs + len(trial.nodes), np.bool_)
+    if uniform(stream) < NEW_NODE_CHANCE:
+        for _ in range(1 + wanted // MOST_NEW_SOURCES):
+            trial = with_trial_node(trial, alleles, stream)
+    settled, is_new = len(trial.links), np.zeros(trial.inputs + len(trial.nodes), np.bool_)
     for link in trial.links[len(genome.links) :]:
         is_new[link.target] = True
     for slot in range(trial.inputs, first_output(trial)):
         if is_new[slot]:
             for target in range(first_output(trial), len(is_new)):
                 trial = with_link(trial, slot, target, np.float64(0))
-    trial = with_trial_links(trial, guidance.candidates * wanted, stream)
-    slopes, curvatures, _ = survey(trial, rows, guidance.survey_tiles, stream)
+    trial = with_trial_links(trial, TRIALS_A_LINK * wanted, stream)
+
+    slopes, curvatures, _ = survey(trial, rows, stream)
     promise = np.zeros(len(trial.links), np.float64)
     for index in range(len(promise)):
         promise[index] = np.inf if index < settled else slopes[index] * slopes[index] / (curvatures[index] + 1e-12)
-    dropped = lowest(promise, max(len(promise) - settled - wanted, 0))
-    best = np.zeros(len(is_new), np.int64)
+    dropped = lowest(promise, len(promise) - settled - wanted)
+    best_way_out = np.zeros(len(is_new), np.int64)  # a new node has yet to learn, so it keeps one link in any case
     for index in range(settled, len(promise)):
         source = trial.links[index].source
-        if is_new[source] and (best[source] == 0 or promise[index] > promise[best[source]]):
-            best[source] = index
-    for index in best:
+        if is_new[source] and (best_way_out[source] == 0 or promise[index] > promise[best_way_out[source]]):
+            best_way_out[source] = index
+    for index in best_way_out:
         dropped[index] = False
     return without(trial, dropped, genome)
 
 
 @compiled
 def pruned(genome: Genome, rows: Rows, guidance: Guidance, alleles: Alleles, stream: Stream) -> Genome:
-    """Remove the links whose loss costs least: a random number of them, and at least those beyond the cap."""
+    """Remove the links that matter least (curvature × weight²): a random number, and at least those beyond the cap."""
     connections = count_connections(genome)
     unwanted = random_count(genome, guidance.prune_share, stream) if guidance.prune_share else 0
     unwanted = min(max(unwanted, connections - guidance.max_connections), connections - 1)
     if unwanted <= 0:
         return genome
-    _, saliency, source_means = survey(genome, rows, guidance.survey_tiles, stream)
+    _, saliency, source_means = survey(genome, rows, stream)
     for index in range(len(saliency)):
         link = genome.links[index]
         saliency[index] = saliency[index] * link.weight * link.weight + 1e-300 if link.enabled else 0

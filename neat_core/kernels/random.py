@@ -18,12 +18,9 @@ class Purpose(IntEnum):
     SELECT = 4
     BREED = 5
     SAMPLE = 6
-    GROW = 7
-    TRAIN = 8
-    PRUNE = 9
-    RETRAIN = 10
-    REFIT = 11
-    FITNESS = 12
+    DEVELOP = 7
+    REFIT = 8
+    FITNESS = 9
 
 
 def generator(seed: int, purpose: Purpose, generation: int = 0) -> np.random.Generator:

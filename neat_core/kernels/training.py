@@ -8,14 +8,11 @@ from neat_core.genetics.genome import Population, genome_at
 from neat_core.kernels.compiler import compiled, entry
 from neat_core.kernels.lanes import PARTS, WIDTH, formula, load, multiply_add, splat, store, take_sums
 from neat_core.kernels.loss import write_output_deltas
-from neat_core.kernels.network import Network, backward, blank, forward, lay_out, write_back
+from neat_core.kernels.network import Network, backward, blank, forward, lay_out, read_inputs, write_back
 from neat_core.kernels.random import below, open_stream, uniform
 from neat_core.kernels.scoring import Rows
 
 MOMENTUM, SQUARE_MOMENTUM = 0.9, 0.99
-# Uniform with variance 1. Each input of each tile borrows a row; a prime count keeps them from falling in step.
-NOISE_ROWS = 127
-NOISE = ((np.random.default_rng(0).random(NOISE_ROWS * WIDTH) - 0.5) * np.sqrt(12)).astype(np.float32)
 
 
 class Lesson(NamedTuple):
@@ -25,9 +22,7 @@ class Lesson(NamedTuple):
     rate: float
     rate_spread: float = 1.0  # each genome's rate is divided by a random number between 1 and this
     anneal: bool = False  # warm up, then decay to zero
-    weight_decay: float = 0.0
-    lasso: float = 0.0
-    input_noise: float = 0.0
+    weight_decay: float = 0.0  # times a weight, added to its gradient; biases are spared
     weight_limit: float = 50.0
 
 
@@ -42,15 +37,10 @@ def clamp(x: Any, limit: Any) -> Any:
 
 
 @compiled
-def add_gradient(
-    network: Network, rows: Rows, first_tile: int, tiles: int, noise: float, noise_row: int, gradient: np.ndarray
-) -> None:
-    for count in range(tiles):
-        tile = rows.tiles[(first_tile + count) % len(rows.tiles)]
-        for slot in network.used_inputs:
-            noise_row = noise_row + 1 if noise_row + 1 < NOISE_ROWS else 0
-            value = load(tile, slot)
-            store(network.values, slot, multiply_add(noise, load(NOISE, noise_row), value) if noise else value)
+def add_gradient(network: Network, rows: Rows, first_tile: int, tiles: int, gradient: np.ndarray) -> None:
+    for position in range(first_tile, first_tile + tiles):
+        tile = rows.tiles[position % len(rows.tiles)]
+        read_inputs(network, tile)
         forward(network, True)
         write_output_deltas(network, tile, rows.kind)
         backward(network, gradient)
@@ -72,8 +62,7 @@ def train(population: Population, rows: Rows, lesson: Lesson, seeds: np.ndarray)
         mean_bias, square_bias = 1.0, 1.0
 
         for step in range(lesson.steps):
-            noise_row = below(stream, NOISE_ROWS)
-            add_gradient(network, rows, first_tile + step * batch, batch, lesson.input_noise, noise_row, gradient)
+            add_gradient(network, rows, first_tile + step * batch, batch, gradient)
             rate = peak_rate
             if lesson.anneal:
                 rate *= min(10 * (step + 1) / lesson.steps, 1 - step / lesson.steps)
@@ -82,9 +71,7 @@ def train(population: Population, rows: Rows, lesson: Lesson, seeds: np.ndarray)
                 rate *= np.sqrt(1 - square_bias) / (1 - mean_bias)
             for row in range(size):
                 weights = load(parameters, row)
-                pull = multiply_add(
-                    lesson.weight_decay, weights, splat(lesson.lasso) * clamp(weights * splat(100), 1)
-                ) * load(is_weight, row)
+                pull = splat(lesson.weight_decay) * weights * load(is_weight, row)
                 direction = multiply_add(take_sums(gradient, row), 1 / (batch * WIDTH), pull)
                 if lesson.adam:
                     # The tiny terms keep both averages clear of subnormal numbers, which are slow.

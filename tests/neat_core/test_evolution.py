@@ -57,7 +57,9 @@ def test_the_best_of_each_species_survives_unchanged():
         ranking = evolution.tell(population, fitness)
         assert ranking.best == fitness.argmax() and ranking.best in ranking.elites
         assert len(ranking.elites) == len(ranking.species_sizes)
-        assert evolution.ask().part(0, evolution.elites).links.tobytes() == population.take(ranking.elites).links.tobytes()
+        assert (
+            evolution.ask().part(0, evolution.elites).links.tobytes() == population.take(ranking.elites).links.tobytes()
+        )
 
 
 def test_stagnant_species_end_but_never_the_one_with_the_best_genome():

@@ -21,7 +21,9 @@ def balanced(dataset, mode, seed=0, **settings):
     return balance(dataset, np.arange(len(dataset)), DataSettings(balance=mode, **settings), seed)
 
 
-@pytest.mark.parametrize(("counts", "expected"), [([5, 5, 5], 0), ([100, 100, 10, 10], 90 / 220), ([1, 3, 2], 3 / 6), ([1, 2, 3], 2 / 6)])
+@pytest.mark.parametrize(
+    ("counts", "expected"), [([5, 5, 5], 0), ([100, 100, 10, 10], 90 / 220), ([1, 3, 2], 3 / 6), ([1, 2, 3], 2 / 6)]
+)
 def test_the_imbalance_matches_worked_examples(counts, expected):
     assert imbalance(np.array(counts, float)) == pytest.approx(expected)
 

@@ -74,7 +74,11 @@ def test_a_reset_changes_one_weight_or_all(mutation, changed):
 
 def test_adding_a_node_replaces_a_link_with_two():
     child = children(genome(1, 1, [(0, 1, 7)]), add_node=1.0).genome(0)
-    assert child.links[["source", "target", "weight", "enabled"]].tolist() == [(0, 2, 7, False), (0, 1, 1, True), (1, 2, 7, True)]
+    assert child.links[["source", "target", "weight", "enabled"]].tolist() == [
+        (0, 2, 7, False),
+        (0, 1, 1, True),
+        (1, 2, 7, True),
+    ]
     assert child.nodes["activation"].tolist() == [TANH, 0]
 
 

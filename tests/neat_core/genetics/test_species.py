@@ -39,4 +39,6 @@ def test_a_genome_joins_the_first_close_species_or_founds_one_while_there_is_roo
     ],
 )
 def test_offspring_shares_match_worked_examples(fitness, membership, alive, expected):
-    assert offspring_shares(np.array(fitness, float), np.array(membership), np.array(alive, bool), 12).tolist() == expected
+    assert (
+        offspring_shares(np.array(fitness, float), np.array(membership), np.array(alive, bool), 12).tolist() == expected
+    )

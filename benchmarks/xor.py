@@ -1,0 +1,42 @@
+"""How many evaluations the `classic` preset needs to solve XOR. The NEAT paper's mean is 4,755.
+
+Usage: python -m benchmarks.xor
+"""
+
+import statistics
+
+import numpy as np
+
+from neat_core.data.dataset import Column, Dataset, Features, Target
+from neat_core.data.splitting import split
+from neat_core.evaluator import ThreadEvaluator
+from neat_core.learner import Learner
+from neat_core.settings import Settings
+
+SEEDS = 100
+XOR = Dataset(
+    Features((Column("a"), Column("b")), np.array([[0, 0, 1, 1], [0, 1, 0, 1]], np.float32)),
+    Target("label", ("xor",), ("0", "1")),
+    np.array([0, 1, 1, 0], np.int32),
+)
+
+
+def solve(seed, **sections):
+    """Return whether all four rows end on the right side of 0.5, the evaluations used, and the model."""
+    settings = Settings.model_validate({"preset": "classic", "seed": seed, **sections})
+    with ThreadEvaluator(1) as evaluator:
+        learner, evaluations = Learner(XOR, split(XOR, settings.data, seed), settings, evaluator), 0
+        while not learner.stop_reason:
+            evaluations += learner.step()["evaluated"]
+        model = learner.finish().model
+    right_side = model.outputs(XOR.features)[np.arange(4), XOR.targets] > 0.5
+    return bool(right_side.all()), evaluations, model
+
+
+if __name__ == "__main__":
+    solved, evaluations, models = zip(*map(solve, range(SEEDS)), strict=True)
+    hidden = statistics.mean(len(model.networks[0].nodes) - 1 for model in models)
+    print(
+        f"Solved {sum(solved)} of {SEEDS}. Evaluations: mean {statistics.mean(evaluations):.0f}, most {max(evaluations)}."
+    )
+    print(f"Hidden nodes: mean {hidden:.1f}.")
