@@ -19,7 +19,7 @@ class Balanced(NamedTuple):
 
 def balance(dataset: Dataset, rows: np.ndarray, settings: DataSettings, seed: int) -> Balanced:
     weights = np.ones(len(rows), np.float32) if dataset.weights is None else dataset.weights[rows]
-    report = {"mode": settings.balance, "before": _census(dataset, rows, weights)}
+    report: dict[str, Any] = {"mode": settings.balance, "before": _census(dataset, rows, weights)}
     if settings.balance == "subsample":
         taken, report["outcome"] = _subsample(dataset, rows, settings, seed)
         rows, weights = rows[taken], weights[taken]

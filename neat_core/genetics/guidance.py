@@ -7,7 +7,7 @@ import numpy as np
 from neat_core.genetics.genome import Genome, Population, copied, count_connections, genome_at, packed, resized
 from neat_core.genetics.mutation import Alleles, limited, random_activation
 from neat_core.genetics.structure import first_output, random_pair, set_link, with_link, with_node, without
-from neat_core.kernels.compiler import compiled, entry
+from neat_core.kernels.compiler import compiled, entry, signed
 from neat_core.kernels.lanes import PARTS, WIDTH, add_products, load, store, take_sums
 from neat_core.kernels.network import blank, lay_out
 from neat_core.kernels.random import Stream, below, mix, normal, open_stream, uniform
@@ -43,7 +43,7 @@ def survey(genome: Genome, rows: Rows, stream: Stream) -> Survey:
     gradient, first_moments, second_moments = blank(size * PARTS), blank(size * PARTS), blank(size * PARTS)
     first_tile, starts = below(stream, len(rows.tiles)), network.starts
     for position in range(first_tile, first_tile + min(SURVEY_TILES, len(rows.tiles))):
-        add_gradient(network, rows, position, np.int64(1), gradient)
+        add_gradient(network, rows, position, signed(1), gradient)
         for node in range(len(genome.nodes)):
             delta = load(network.deltas, genome.inputs + node)
             add_products(second_moments, starts[node], delta, delta)
@@ -152,8 +152,8 @@ def grown(genome: Genome, rows: Rows, guidance: Guidance, alleles: Alleles, stre
         source = trial.links[index].source
         if is_new[source] and (best_way_out[source] == 0 or promise[index] > promise[best_way_out[source]]):
             best_way_out[source] = index
-    for index in best_way_out:
-        dropped[index] = False
+    for way_out in best_way_out:
+        dropped[way_out] = False
     return without(trial, dropped, genome)
 
 

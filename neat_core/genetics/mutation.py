@@ -6,7 +6,7 @@ import numpy as np
 
 from neat_core.genetics.genome import Genome, id_at
 from neat_core.genetics.structure import first_output, random_pair, with_link, with_node, without
-from neat_core.kernels.compiler import compiled, inlined
+from neat_core.kernels.compiler import compiled, inlined, signed
 from neat_core.kernels.random import Stream, below, mix, normal, uniform
 
 ATTEMPTS = 20  # draws to find a suitable link or a free pair of nodes
@@ -45,7 +45,7 @@ def random_weight(alleles: Alleles, stream: Stream) -> float:
 
 @inlined
 def random_activation(alleles: Alleles, stream: Stream) -> int:
-    return np.int64(alleles.activations[below(stream, len(alleles.activations))])
+    return signed(alleles.activations[below(stream, len(alleles.activations))])
 
 
 @compiled
@@ -106,7 +106,7 @@ def add_node(genome: Genome, alleles: Alleles, stream: Stream) -> Genome:
     """Disable a link, and put a node with two links in its place."""
     for _ in range(ATTEMPTS):
         link = genome.links[below(stream, len(genome.links))]
-        source, target = np.int64(link.source), np.int64(link.target)
+        source, target = signed(link.source), signed(link.target)
         if link.enabled and source < first_output(genome):
             link.enabled = False
             earliest = max(source + 1, genome.inputs)

@@ -8,11 +8,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
 
+import numpy as np
 from llvmlite import binding
 from numba import config, njit
 from numba.core import caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Numba compiles a function anew for each kind of integer, and for each constant. This gives the one kind.
+signed: Callable[[Any], int] = cast(Any, np.int64)
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parent.parent

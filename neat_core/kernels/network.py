@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neat_core.genetics.genome import Genome
-from neat_core.kernels.compiler import compiled, inlined
+from neat_core.kernels.compiler import compiled, inlined, signed
 from neat_core.kernels.lanes import (
     WIDTH,
     activate,
@@ -49,7 +49,7 @@ class Network(NamedTuple):
 def blank(rows: int) -> np.ndarray:
     """Rows of lanes, zeroed and aligned to a cache line."""
     spacious = np.zeros(rows * WIDTH + 16, np.float32)
-    skip = -np.int64(spacious.ctypes.data) % 64 // 4
+    skip = -signed(spacious.ctypes.data) % 64 // 4
     return spacious[skip : skip + rows * WIDTH]
 
 
@@ -66,7 +66,7 @@ def by_source(genome: Genome) -> tuple[np.ndarray, np.ndarray]:
         starts[link.source] += link.enabled
     for slot in range(1, len(starts)):
         starts[slot] += starts[slot - 1]
-    order = indices(np.int64(starts[-1]))
+    order = indices(signed(starts[-1]))
     for index in range(len(links)):
         if links[index].enabled:
             starts[links[index].source] -= 1
@@ -143,7 +143,7 @@ def forward(network: Network, keep_slopes: bool) -> None:
                 twins_total = multiply_add(parameters[end + step], value, twins_total)
         for place in range(bias + common + ONE, end):
             total = multiply_add(parameters[place], load(values, sources[place]), total)
-        slot, kind = network.inputs + np.int64(node), network.activations[node]
+        slot, kind = network.inputs + signed(node), network.activations[node]
         value = activate(kind, total)
         store(values, slot, value)
         if keep_slopes:

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from neat_core.kernels.compiler import compiled, inlined
+from neat_core.kernels.compiler import compiled, inlined, signed
 from neat_core.kernels.lanes import log_of_number
 
 Stream = np.ndarray  # int64 (1,): the state
@@ -33,12 +33,12 @@ def genome_seeds(seed: int, purpose: Purpose, generation: int, genomes: int) -> 
 
 
 @inlined
-def mix(first: int, second: int) -> np.int64:
+def mix(first: int, second: int) -> int:
     """Scramble two numbers into one of 63 bits."""
     bits = np.uint64(first) * np.uint64(0xD1342543DE82EF95) + np.uint64(second) + np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(1))
+    return signed((bits ^ (bits >> np.uint64(31))) >> np.uint64(1))
 
 
 @compiled

@@ -40,6 +40,9 @@ start:
 network:
   activations:
   - relu
+  - abs
+  - tanh
+  - gaussian
   initial_range: 0.3
   weight_limit: 50.0
 mutation:
@@ -53,7 +56,7 @@ mutation:
   remove_connection: 0.0
   remove_node: 0.1
 species:
-  target: 4
+  target: 8
   threshold_step: 0.2
   excess_coefficient: 1.0
   disjoint_coefficient: 1.0
@@ -63,16 +66,7 @@ species:
 growth:
   grow_share: 0.15
   prune_share: 0.25
-  price: 0.5
-  price_start: 10.0
-  price_generations: 10.0
-  price_rows: 20000
-  choice_price: 0.5
-  survey_tiles: 32
-  candidates: 8
-  fan_in: 8
-  node_chance: 0.6
-  depth: 0.5
+  price: 0.2
 training:
   steps: 5
   batch_rows: 128
@@ -81,15 +75,14 @@ training:
   rate: 0.03
   rate_spread: 8.0
   anneal: true
-  weight_decay: 0.3
-  lasso: 0.0
-  input_noise: 0.0
+  weight_decay: 1.5
   final_steps: 20
-  final_rate: 0.2
 model:
   max_connections: null
   ensemble: 1
 task: classification
+objective: null
+start_from: null
 baselines: false
 checkpoint:
   seconds: 30.0
@@ -99,3 +92,4 @@ study:
 cluster:
   address: inline
   workers: null
+  wait_seconds: 300.0

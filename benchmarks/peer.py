@@ -1,0 +1,49 @@
+"""A generation here against one in neat-python, on the same work, as medians of alternating runs.
+
+Usage: python -m benchmarks.peer DATA [REPEATS]
+"""
+
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from benchmarks.running import generations_of, median_of, output_of, part_of, print_table
+
+POPULATION, GENERATIONS = 1000, 6
+SHAPES = ("watch", 25_600), ("spambase", 3447), ("magic", 14_265), ("letter", 15_000), ("watch", 300)
+SAME_WORK = {
+    "preset": "classic",
+    "data.test_share": 0,
+    "evolution": {"population": POPULATION, "generations": GENERATIONS, "target_accuracy": None},
+    "network.activations": ["tanh"],
+    "mutation": {
+        "add_node": 0.1, "add_connection": 0.3, "remove_node": 0, "remove_connection": 0, "crossover": 1,
+        "perturb_weight": 0.8, "perturb_deviation": 0.5,
+    },
+}  # fmt: skip
+
+
+def compare(data, name, rows, repeats):
+    table = pa.concat_tables(map(pyarrow.csv.read_csv, part_of(data, name)))
+    table = table.take(np.random.default_rng(0).permutation(len(table))[:rows])
+    with tempfile.NamedTemporaryFile(suffix=".csv") as file:
+        pyarrow.csv.write_csv(table, file.name)
+        peer = [sys.executable, Path(__file__).with_name("neat_python_peer.py"), file.name, POPULATION, GENERATIONS]
+        pairs = [
+            (float(output_of(list(map(str, peer)))), median_of(generations_of([file.name], SAME_WORK)))
+            for _ in range(repeats)
+        ]
+    theirs, ours = map(statistics.median, zip(*pairs, strict=True))
+    shape = f"{len(table):,} × {table.num_columns - 1}", len(table["label"].unique())
+    return name, *shape, f"{theirs * 1000:,.0f} ms", f"{ours * 1000:.1f} ms", f"{theirs / ours:.1f}"
+
+
+if __name__ == "__main__":
+    repeats = int(sys.argv[2]) if len(sys.argv) > 2 else 3
+    header = "Table", "Rows × inputs", "Classes", "neat-python", "neat-cluster", "Ratio"
+    print_table(header, (compare(sys.argv[1], *shape, repeats) for shape in SHAPES))
