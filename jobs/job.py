@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from cluster.evaluator import WAIT_SECONDS
 from jobs.job_text import parse_overrides, parse_yaml, read_text
+from jobs.studies.settings import StudySettings
 from jobs.yahni import COUNTERPARTS, read_experiment
 from neat_core.data.windows import WindowSettings
 from neat_core.errors import InputError
@@ -97,11 +98,6 @@ class ClusterSettings(Section):
     wait_seconds: Annotated[float, Field(gt=0)] = WAIT_SECONDS
 
 
-class StudySettings(Section):
-    folds: Literal["subjects"] | Annotated[int, Field(ge=2, le=1000)] = "subjects"
-    repeats: Annotated[int, Field(ge=1, le=1000)] = 1
-
-
 class Job(Settings):
     task: Literal["classification", "regression"] = "classification"
     data: JobData = JobData()
@@ -128,6 +124,11 @@ class Job(Settings):
 
 def load_job(sources: list[str], target: list[str] | None, overrides: list[str]) -> Job:
     """The job that a command line describes: one job file or YAHNI experiment, or data files."""
+    return validated(Job, read_given(sources, target, overrides))
+
+
+def read_given(sources: list[str], target: list[str] | None, overrides: list[str]) -> dict[str, Any]:
+    """Only the settings that the user gave, with absolute paths."""
     job_files = [Path(source) for source in sources if Path(source).suffix.lower() in _JOB_READERS]
     if job_files and len(sources) > 1:
         raise InputError(f"Give either the job file {job_files[0]} or data files, not both.")
@@ -138,14 +139,14 @@ def load_job(sources: list[str], target: list[str] | None, overrides: list[str])
         given = {"data": {"files": list(sources)}}
     if target:
         given = merged(given, {"data": {"target": list(target)}})
-    return _changed(given, overrides)
+    return overridden(given, parse_overrides(overrides))
 
 
 def with_overrides(job: Job, overrides: list[str]) -> Job:
     given = job.model_dump(mode="json")
     if "generations" in (parse_overrides(overrides).get("evolution") or ()):
         given["evolution"]["patience"] = None  # as in a new job, unless the overrides set it too
-    return _changed(given, overrides)
+    return validated(Job, overridden(given, parse_overrides(overrides)))
 
 
 def to_yaml(job: Job) -> str:
@@ -153,8 +154,8 @@ def to_yaml(job: Job) -> str:
     return yaml.safe_dump(job.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
 
 
-def _changed(given: dict[str, Any], overrides: list[str]) -> Job:
-    return validated(Job, _with_absolute_files(merged(given, parse_overrides(overrides)), Path()))
+def overridden(given: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return _with_absolute_files(merged(given, changes), Path())
 
 
 def _read_yaml(path: Path) -> dict[str, Any]:

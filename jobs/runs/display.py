@@ -22,6 +22,10 @@ class Display:
     def note(self, text: str) -> None:
         pass
 
+    def advise(self, text: str) -> None:
+        """Advice on the use of the workers, which holds only for a run that has them to itself."""
+        self.note(text)
+
     def progress(self, tally: Tally, limits: EvolutionSettings, last: bool) -> None:
         pass
 

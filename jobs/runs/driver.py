@@ -16,7 +16,7 @@ from jobs.runs.folder import RunFolder
 from jobs.runs.metrics import Tally, cut_metrics, read_metrics
 from jobs.runs.start import changed_versions
 from jobs.runs.stopping import Stop, StoppableEvaluator
-from jobs.runs.summary import conclude
+from jobs.runs.summary import Baselines, conclude
 from neat_core.adaptation import learner_for
 from neat_core.data.dataset import Dataset
 from neat_core.data.splitting import Split
@@ -36,6 +36,7 @@ def drive(
     shared: Handle = None,
     stop: Stop | None = None,
     display: Display | None = None,
+    baselines: Baselines | None = None,
 ) -> dict[str, Any]:
     """Finish the run and return its summary, or raise with a checkpoint in place.
 
@@ -48,7 +49,7 @@ def drive(
         display.note(_describe_subsampling(learner.balance_report))
     tally = run_generations(folder, job, learner, stop, display)
     display.note(f"Evolution ended: {learner.stop_reason}. Refitting and scoring.")
-    return conclude(folder, job, dataset, split, learner, tally)
+    return conclude(folder, job, dataset, split, learner, tally, baselines)
 
 
 def run_generations(folder: RunFolder, job: Job, learner: Loop, stop: Stop, display: Display) -> Tally:
@@ -125,7 +126,7 @@ def _evolve(learner: Loop, job: Job, journal: _Journal, tally: Tally, stop: Stop
         ended = learner.stop_reason is not None
         display.progress(tally, job.evolution, last=ended)
         if not told_idle and (advice := idle_advice(on_these_workers)):
-            display.note(advice)
+            display.advise(advice)
             told_idle = True
     journal.checkpoint()
 

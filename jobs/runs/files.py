@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from neat_core.errors import InputError
+
 PARTIAL = ".partial"  # a folder has one writer, so one name will do, and crashes leave no pile of files
 
 
@@ -23,6 +25,16 @@ def write_atomically(path: Path, content: bytes, partial_name: str = PARTIAL) ->
 
 def write_json(path: Path, value: Any) -> None:
     write_atomically(path, (json.dumps(value, indent=2) + "\n").encode())
+
+
+def read_json(path: Path) -> Any:
+    """None if there is no such file."""
+    try:
+        return json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return None
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: {error}") from error
 
 
 def _sync_folder(folder: Path) -> None:

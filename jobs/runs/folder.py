@@ -1,7 +1,7 @@
 """What a run folder holds, and where. docs/runs.md describes each file."""
 
 import errno
-import json
+import os
 import shlex
 import shutil
 from collections.abc import Iterator
@@ -13,13 +13,31 @@ from cluster.storage import require_lasting
 from jobs.errors import Stopped
 from jobs.job import Job, load_job, to_yaml
 from jobs.runs import checkpoints, lock
-from jobs.runs.files import write_atomically
+from jobs.runs.files import read_json, write_atomically
 from neat_core.errors import InputError
 
 if TYPE_CHECKING:
     from neat_core.model import Model
 
 _OUT_OF_SPACE = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+
+
+@contextmanager
+def claimed(path: Path, lock_file: Path) -> Iterator[None]:
+    """Make the folder if need be, and be its only writer. A full disk becomes a stop."""
+    require_lasting(path)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        lock_file.touch()
+    except OSError as error:
+        raise InputError(f"Cannot write to {path}: {error.strerror}.") from error
+    try:
+        with lock.held(lock_file):
+            yield
+    except OSError as error:
+        if error.errno not in _OUT_OF_SPACE:
+            raise
+        raise Stopped(f"The disk has no room left for {path}: {error.strerror}.") from error
 
 
 class RunFolder:
@@ -64,12 +82,7 @@ class RunFolder:
 
     def read(self, file: Path) -> Any:
         """One of the JSON files, or None if the run has not come that far."""
-        try:
-            return json.loads(file.read_bytes())
-        except FileNotFoundError:
-            return None
-        except ValueError as error:
-            raise InputError(f"{file} is damaged: {error}") from error
+        return read_json(file)
 
     def champion(self) -> "Model | None":
         """The finished run's model, or else the best so far, from the newest checkpoint."""
@@ -83,23 +96,11 @@ class RunFolder:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Make the folder if need be, and be its only writer. A full disk becomes a stop."""
-        require_lasting(self.path)
         if not self.holds_run:
             self._refuse_to_overwrite()
-        try:
-            self._was_there = self.path.exists()
-            self.path.mkdir(parents=True, exist_ok=True)
-            self.lock.touch()
-        except OSError as error:
-            raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from error
-        try:
-            with lock.held(self.lock):
-                yield
-        except OSError as error:
-            if error.errno not in _OUT_OF_SPACE:
-                raise
-            raise Stopped(f"The disk has no room left for {self.path}: {error.strerror}.") from error
+        self._was_there = os.path.lexists(self.path)
+        with claimed(self.path, self.lock):
+            yield
 
     def discard(self) -> None:
         """Remove a run that never began, and nothing else."""

@@ -73,18 +73,18 @@ def _run(folder: RunFolder, job: Job, stop: Stop, display: Display) -> dict[str,
     if job.objective:
         with on_signals(stop, at_once=True):
             function = objective.begin(folder, job, job.objective, display)
-        with _workers(job, stop, display) as evaluator:
+        with started_workers(job, stop, display) as evaluator:
             return objective.drive(folder, job, job.objective, function, evaluator, stop, display)
     with on_signals(stop, at_once=True):
         dataset, split = _read_data(folder, job, display)
-    with _workers(job, stop, display) as evaluator:
+    with started_workers(job, stop, display) as evaluator:
         shared = evaluator.share(dataset)
         dataset = evaluator.fetch(shared)  # a view of the shared copy, so that ours is freed
         return drive(folder, job, dataset, split, evaluator, shared, stop, display)
 
 
 @contextmanager
-def _workers(job: Job, stop: Stop, display: Display) -> Iterator[Evaluator]:
+def started_workers(job: Job, stop: Stop, display: Display) -> Iterator[Evaluator]:
     with on_signals(stop, at_once=True):
         if is_cold():
             display.note("Compiling the kernels for this CPU. That takes up to a minute, and happens only once.")

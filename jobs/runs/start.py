@@ -27,13 +27,17 @@ _LIMITS = "generations", "seconds", "patience", "target_fitness", "target_accura
 ENDING = *(f"evolution.{limit}" for limit in _LIMITS), "baselines"
 _PACKAGES = "neat-cluster", "numpy", "numba", "llvmlite", "pyarrow", "ray", "scikit-learn"
 
+Files = list[dict[str, Any]]
 
-def begin(folder: RunFolder, job: Job, dataset: Dataset, split: Split, notes: Sequence[str] = ()) -> None:
+
+def begin(
+    folder: RunFolder, job: Job, dataset: Dataset, split: Split, notes: Sequence[str] = (), files: Files | None = None
+) -> None:
     """Make `job` the job of a claimed folder, and its run unfinished. A refusal leaves the folder as it was."""
     if (start := folder.read(folder.start)) is not None:
         check_settings(folder, job)
-        _check_data(start["data"], job, dataset, split)
-    record(folder, job, lambda: _describe(job, dataset, split, notes))
+        check_data(start["data"], job, dataset, split)
+    record(folder, job, lambda: _describe(dataset, split, notes, files or describe_files(job)))
 
 
 def record(folder: RunFolder, job: Job, describe: Callable[[], dict[str, Any]]) -> None:
@@ -74,10 +78,10 @@ def changed_versions(folder: RunFolder) -> list[str]:
     return [f"{name} {before[name]} is now {now[name]}" for name in now if before.get(name, now[name]) != now[name]]
 
 
-def _check_data(before: dict[str, Any], job: Job, dataset: Dataset, split: Split) -> None:
+def check_data(before: dict[str, Any], job: Job, dataset: Dataset, split: Split) -> None:
     if _checksum(dataset, split) != before["checksum"]:
         other = f"the model to start from, {job.start_from}" if job.start_from else "the order or split of its rows"
-        changed = ", ".join(_changed_files(before["files"], _describe_files(job))) or other
+        changed = ", ".join(_changed_files(before["files"], describe_files(job))) or other
         raise InputError(f"The data has changed since the run began: {changed}. Restore it, or start a new run.")
 
 
@@ -102,10 +106,10 @@ def _fixed_settings(job: Job) -> dict[str, Any]:
     }
 
 
-def _describe(job: Job, dataset: Dataset, split: Split, notes: Sequence[str]) -> dict[str, Any]:
+def _describe(dataset: Dataset, split: Split, notes: Sequence[str], files: Files) -> dict[str, Any]:
     return {
         "data": {
-            "files": _describe_files(job),
+            "files": files,
             "rows": len(dataset),
             "columns": [column.name for column in dataset.features.columns],
             "target": vars(dataset.target),
@@ -127,7 +131,7 @@ def _describe_part(dataset: Dataset, rows: np.ndarray) -> dict[str, Any]:
     }
 
 
-def _describe_files(job: Job) -> list[dict[str, Any]]:
+def describe_files(job: Job) -> Files:
     def describe(path: Path) -> dict[str, Any]:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -136,8 +140,8 @@ def _describe_files(job: Job) -> list[dict[str, Any]]:
     return [describe(path) for path in find_files(job.data.files) if path.is_file()]
 
 
-def _changed_files(before: list[dict[str, Any]], now: list[dict[str, Any]]) -> list[str]:
-    def lacking(files: list[dict[str, Any]], others: list[dict[str, Any]]) -> set[str]:
+def _changed_files(before: Files, now: Files) -> list[str]:
+    def lacking(files: Files, others: Files) -> set[str]:
         known = {(Path(file["path"]).name, file["sha256"]) for file in others}
         return {file["path"] for file in files if (Path(file["path"]).name, file["sha256"]) not in known}
 

@@ -2,20 +2,22 @@
 
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any
 
+from cluster.errors import ClusterLost
+from jobs.errors import Stopped
 from jobs.job import Job
 from jobs.report.importance import input_importance
 from jobs.report.intervals import score_interval
 from jobs.report.run import write_report
-from jobs.runs.baselines import sample, score_baselines
 from jobs.runs.files import write_atomically, write_json
 from jobs.runs.folder import RunFolder
 from jobs.runs.metrics import Tally
 from jobs.runs.start import ending_settings
+from neat_core.baselines import sample, score_baselines
 from neat_core.data.dataset import Column, Dataset
 from neat_core.data.splitting import Split
 from neat_core.learner import FrontPoint, Learner, champion_of
@@ -25,19 +27,30 @@ from neat_core.scores import scores
 
 MAX_SEEN_ROWS = 200_000  # scores on rows that the run has seen are only a guide, so a sample will do
 
+Baselines = Callable[[Dataset, Split, int], dict[str, dict[str, Any]]]
+
 
 def conclude(
-    folder: RunFolder, job: Job, dataset: Dataset, split: Split, learner: Learner, tally: Tally
+    folder: RunFolder,
+    job: Job,
+    dataset: Dataset,
+    split: Split,
+    learner: Learner,
+    tally: Tally,
+    fit_baselines: Baselines | None = None,
 ) -> dict[str, Any]:
     began = time.perf_counter()
     held_out = len(split.test) or len(split.validation)
     with ThreadPoolExecutor(1) as background:
-        baselines = background.submit(score_baselines, dataset, split, job.seed) if job.baselines and held_out else None
+        fit = fit_baselines or score_baselines
+        baselines = background.submit(fit, dataset, split, job.seed) if job.baselines and held_out else None
         model, front = learner.finish()
         write_atomically(folder.model, model.to_json().encode())
         front_entries = _write_front(folder, front)
         scored = _scored(dataset, split, model, champion_of(learner.state()), job.seed)
     failure = baselines and baselines.exception()  # a comparison that fails must not keep a run from finishing
+    if isinstance(failure, Stopped | ClusterLost):
+        raise failure
     results = {
         **scored,
         "baselines": baselines.result() if baselines and not failure else {},

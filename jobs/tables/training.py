@@ -1,6 +1,7 @@
 """Reading a job's files into a dataset."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +23,20 @@ from neat_core.errors import InputError
 
 def load_dataset(job: Job) -> tuple[Dataset, list[str]]:
     """The labelled rows of a job's files, and notes on what was read, was left out and looks suspicious."""
-    dataset, _, notes = load_with_rows(job)
+    [loaded] = load_datasets([job])
+    return loaded
+
+
+def load_datasets(jobs: Sequence[Job]) -> Iterator[tuple[Dataset, list[str]]]:
+    """As `load_dataset` for each of a study's jobs that differ only in their target, from one reading of the files."""
+    sheets, notes = read_sheets(find_files(jobs[0].data.files), request_for(jobs[0]))
+    for job in jobs:
+        own = sheets if job is jobs[-1] else [sheet.borrowed() for sheet in sheets]
+        dataset, _, all_notes = _from_sheets(job, own, notes)
+        yield _ready(job, dataset, all_notes)
+
+
+def _ready(job: Job, dataset: Dataset, notes: list[str]) -> tuple[Dataset, list[str]]:
     if job.start_from:
         from neat_core.adaptation import starting_from  # it loads the kernels, which reading does not need
         from neat_core.model import Model
@@ -39,17 +53,21 @@ def request_for(job: Job, precise: bool = False) -> Request:
         raise InputError("This needs a job with data.files, and this one has an objective instead.")
     if not data.targets:
         raise InputError("Name the column to predict with --target, or as data.target in the job file.")
-    labels = data.targets if job.task == "classification" and len(data.targets) == 1 else ()
+    every = dict.fromkeys((data.targets, *job.study.targets))
+    labels = [columns[0] for columns in every if job.task == "classification" and len(columns) == 1]
     as_text = (*labels, *_groups(data), *data.categorical)
-    needed = (*data.targets, *_groups(data), *data.features)
+    needed = (*dict.fromkeys(chain(*every)), *_groups(data), *data.features)
     only = (*needed, *data.categorical, *data.ignore) if data.features and not precise else None
     return Request(data, needed, as_text, only, precise)
 
 
 def load_with_rows(job: Job) -> tuple[Dataset, np.ndarray, list[str]]:
     """As `load_dataset`, and which of the files' rows, or windows, the dataset has."""
+    return _from_sheets(job, *read_sheets(find_files(job.data.files), request_for(job)))
+
+
+def _from_sheets(job: Job, sheets: list[Sheet], notes: list[str]) -> tuple[Dataset, np.ndarray, list[str]]:
     data, windows = job.data, job.data.windows
-    sheets, notes = read_sheets(find_files(data.files), request_for(job))
     _check_sheets(sheets, data)
     truth = targets.read_truth(sheets, _target(job, sheets[0]), data)
     targets.check_classes(sheets, truth, data)
@@ -58,7 +76,8 @@ def load_with_rows(job: Job) -> tuple[Dataset, np.ndarray, list[str]]:
     keep, truth, label_notes = targets.labelled_rows(truth, starts, windows)
     truth = truth.without_absent_classes() if windows else truth
 
-    names, text, column_notes = choose_columns(sheets, data, roles=(*data.targets, *_groups(data)))
+    roles = (*data.targets, *chain(*job.study.targets), *_groups(data))  # one target would give another away
+    names, text, column_notes = choose_columns(sheets, data, roles)
     features = Features.from_sheets(sheets, names, text)
     useless = useless_columns(features, subjects[0], are_chosen=bool(data.features))
     column_notes += [f"Left out as {reason}: {listed(columns)}." for reason, columns in useless.items()]

@@ -1,5 +1,6 @@
 """One table whose cells are not yet interpreted, and which can say where a bad cell is."""
 
+import copy
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -75,6 +76,12 @@ class Sheet:
         if pa.types.is_nested(self._columns[name].type):
             raise InputError(f"{self.source}: the column {shown(name)} holds lists or records. List it in data.ignore.")
         return self._columns[name]
+
+    def borrowed(self) -> "Sheet":
+        """A sheet of the same cells, whose columns can be released without this one losing them."""
+        twin = copy.copy(self)
+        twin._columns = dict(self._columns)
+        return twin
 
     def release(self, name: str) -> None:
         self._columns.pop(self.spelling(name), None)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from jobs.runs import baselines
-from jobs.runs.baselines import score_baselines
+from neat_core import baselines
+from neat_core.baselines import score_baselines
 from neat_core.data.dataset import Column, Dataset, Features, Target
 from neat_core.data.splitting import Split
 

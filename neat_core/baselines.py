@@ -1,5 +1,6 @@
 """The usual models on the run's own split, so that the user can see whether evolution paid."""
 
+import threading
 import time
 from typing import Any
 
@@ -18,9 +19,21 @@ MAX_SCORED_CELLS = 20_000_000
 MAX_TREES = 3000
 MAX_TREE_WORK = 100_000  # trees × inputs
 
+_ONE_AT_A_TIME = threading.Lock()  # scikit-learn's imports, warning filters and thread limits belong to the process
+
 
 def score_baselines(dataset: Dataset, split: Split, seed: int) -> dict[str, dict[str, Any]]:
     """Scores on the test rows, or without any on the validation rows, after a fit on the rows before them."""
+    with _ONE_AT_A_TIME:
+        return _score_baselines(dataset, split, seed)
+
+
+def baselines_task(dataset: Dataset, split: Split, seed: int) -> tuple[None, dict[str, dict[str, Any]]]:
+    """For `Evaluator.submit`."""
+    return None, score_baselines(dataset, split, seed)
+
+
+def _score_baselines(dataset: Dataset, split: Split, seed: int) -> dict[str, dict[str, Any]]:
     from threadpoolctl import threadpool_limits
 
     seen, scored = (
@@ -38,7 +51,7 @@ def score_baselines(dataset: Dataset, split: Split, seed: int) -> dict[str, dict
     results = {}
     for name, estimator in _estimators(dataset, rounds, seed % 2**32).items():
         began = time.perf_counter()
-        with threadpool_limits(1, "openmp"):  # OpenMP's threads spin, which takes minutes on a busy machine
+        with threadpool_limits(1):  # OpenMP's and BLAS's threads spin, which takes minutes on a busy machine
             predicted = _fit_and_predict(estimator, dataset, seen, known, unknown)
         facts = {"fitted_rows": len(seen), "seconds": time.perf_counter() - began}
         results[name] = scores(dataset, scored, predicted) | facts
