@@ -15,8 +15,9 @@ from jobs.commands.report import report
 from jobs.commands.resume import resume
 from jobs.commands.slurm import PASSES_OPTIONS_ON, slurm
 from jobs.commands.status import status
+from jobs.commands.study import study
 from jobs.commands.train import train
-from jobs.errors import Stopped
+from jobs.errors import RunsFailed, Stopped
 from neat_core.errors import InputError
 
 EXIT_STATUS: dict[type[Exception], int] = {
@@ -24,6 +25,7 @@ EXIT_STATUS: dict[type[Exception], int] = {
     Stopped: os.EX_TEMPFAIL,
     ClusterLost: os.EX_TEMPFAIL,
     ShardFailed: 1,
+    RunsFailed: 1,
     OSError: 1,
 }
 
@@ -31,6 +33,7 @@ EXIT_STATUS: dict[type[Exception], int] = {
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 app.command()(train)
+app.command()(study)
 app.command()(resume)
 app.command()(status)
 app.command()(report)

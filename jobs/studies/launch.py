@@ -1,0 +1,127 @@
+"""Running a study as a process of its own: checking it, going on from what is done, and concluding."""
+
+import importlib
+import threading
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cluster.errors import ClusterLost
+from jobs.errors import RunsFailed, Stopped
+from jobs.job import Job
+from jobs.report.run import write_report
+from jobs.runs import checkpoints, start
+from jobs.runs.display import Display, LogDisplay
+from jobs.runs.folder import claimed
+from jobs.runs.launch import started_workers
+from jobs.runs.stopping import Stop, on_signals
+from jobs.studies.folder import StudyFolder
+from jobs.studies.plan import Planned, plan_runs, variants_of
+from jobs.studies.printout import describe_findings
+from jobs.studies.report import write_conclusions
+from jobs.studies.scheduler import Scheduler
+from jobs.studies.sharing import SharedWorkers
+from jobs.studies.tables import Table, read_tables
+from neat_core.data.names import listed
+from neat_core.data.splitting import split
+from neat_core.errors import InputError
+from neat_core.validation import validated
+
+
+class Study(NamedTuple):
+    job: Job
+    tables: list[Table]
+    runs: list[Planned]
+
+
+def start_or_resume(given: dict[str, Any], path: Path, stop: Stop) -> None:
+    """Take the study to its end in `path`, without repeating what is done there, and print the result."""
+    folder, display = StudyFolder(path), LogDisplay()
+    try:
+        with on_signals(stop, at_once=True):
+            study = checked_study(given, folder, display)
+        with claimed(path, folder.lock):
+            _check_against_folder(study, folder)  # again, now that nobody else can change the folder
+            folder.begin(given, [planned.run for planned in study.runs])
+            try:
+                _finish_runs(study, folder, stop, display)
+            finally:
+                findings = write_conclusions(folder)
+            print(describe_findings(findings, folder))
+            if failed := folder.read_failures():
+                raise RunsFailed(
+                    f"{len(failed):,} of {len(study.runs):,} runs failed: {listed(failed, most=3)}.\n"
+                    f"{folder.failures} says why. Try them again with: {folder.resume_command}"
+                )
+    except (Stopped, ClusterLost) as error:
+        advice = f"Go on with: {folder.resume_command}" if folder.holds_study else "Run the same command again."
+        raise Stopped(f"{error}\n{advice}") from error
+
+
+def checked_study(given: dict[str, Any], folder: StudyFolder, display: Display) -> Study:
+    """Read the tables and plan the runs. Whatever can be refused is refused here, and nothing is written."""
+    folder.require_unused_or_study()
+    job, variants = validated(Job, given), variants_of(given)
+    tables = read_tables([variant.job for variant in variants])
+    for note in dict.fromkeys(note for table in tables for note in table.notes):
+        display.note(note)
+    study = Study(job, tables, plan_runs(job, variants, [table.dataset.subject_names for table in tables]))
+    first = study.runs[0]
+    split(tables[first.table].dataset, first.job.data, first.job.seed)
+    _check_against_folder(study, folder)
+    if job.study.folds and not first.run.held_out:
+        display.note("There are no subjects to make folds of, so each run splits the rows by its own seed.")
+    if any(variant.job.evolution.seconds for variant in variants):
+        display.note("Warning: evolution.seconds also counts the time that a run waits for the others' shards.")
+    return study
+
+
+def _check_against_folder(study: Study, folder: StudyFolder) -> None:
+    """Results must not come from a mixture of old and new settings or data, and finished ones must not be lost."""
+    names = {planned.run.name for planned in study.runs}
+    if lost := [run.name for run in folder.read_runs() if run.name not in names and folder.run(run).is_finished]:
+        raise InputError(
+            f"{folder.path} holds another study, whose finished runs include {listed(lost, most=3)}. A study can gain "
+            "repeats and grid values, but its folds, targets and grid keys stay. Choose another --out."
+        )
+    checked_tables = set()
+    for run, job, table in study.runs:
+        own, dataset = folder.run(run), study.tables[table].dataset
+        if not checkpoints.newest_generation(own.checkpoints) and not own.is_finished:
+            continue
+        try:
+            start.check_settings(own, job)
+            if id(dataset) not in checked_tables and (began := own.read(own.start)):
+                checked_tables.add(id(dataset))
+                start.check_data(began["data"], job, dataset, split(dataset, job.data, job.seed))
+        except InputError as error:
+            raise InputError(f"{own.path}: {error}") from error
+
+
+def _finish_runs(study: Study, folder: StudyFolder, stop: Stop, display: Display) -> None:
+    unfinished = [planned for planned in study.runs if _reopen(planned, folder)]
+    display.note(f"Runs in the study: {len(study.runs):,}, of which {len(unfinished):,} are still to do.")
+    if not unfinished:
+        return
+    # Every run's ending needs it. Loaded here, it overlaps Ray's start, and no two runs race to import it.
+    loading = threading.Thread(target=importlib.import_module, args=["scipy.special"])
+    loading.start()
+    files = start.describe_files(study.job)
+    with started_workers(study.job, stop, display) as evaluator:
+        loading.join()
+        workers = SharedWorkers(evaluator, study.tables, stop)
+        Scheduler(folder, workers, files, stop, display).finish(unfinished, study.job.study.concurrent)
+
+
+def _reopen(planned: Planned, study: StudyFolder) -> bool:
+    """Whether the run has work left. If so it stops counting as finished now, not only when its turn comes."""
+    folder = study.run(planned.run)
+    summary = folder.read(folder.summary)
+    if summary and summary["ending_settings"] == start.ending_settings(planned.job):
+        if not folder.report.exists():
+            write_report(folder)
+        return False
+    if summary:
+        folder.summary.unlink()
+    elif folder.holds_run and not checkpoints.newest_generation(folder.checkpoints):
+        folder.start.unlink(missing_ok=True)  # nothing was learned, so the settings are free to change
+    return True

@@ -1,0 +1,70 @@
+"""A study's findings as text, and the table and sentences that its report shares."""
+
+from collections.abc import Iterator, Sequence
+
+from jobs.report.intervals import Interval
+from jobs.runs.printout import text_table
+from jobs.studies.findings import Contender, Finding
+from jobs.studies.folder import StudyFolder
+from neat_core.data.names import listed
+
+
+def describe_findings(findings: Sequence[Finding], folder: StudyFolder) -> str:
+    lines = []
+    for finding in findings:
+        title = f"{listed([finding.target])}: {finding.key.replace('_', ' ')} on {' or '.join(finding.scored_on)} rows"
+        lines += [f"{title}, mean over {len(finding.leader.by_unit)} {finding.unit}s\n"]
+        lines += [*text_table(comparison(finding)), *(f"\n{remark}" for remark in remarks(finding)), ""]
+    return "\n".join([*lines, f"Results: {folder.results}", f"Report: {folder.report}"])
+
+
+def comparison(finding: Finding) -> list[list[str]]:
+    """With a header. The difference is paired, and is the row's score less the leading setting's."""
+    header = [
+        "",
+        "runs",
+        "validation",
+        "mean",
+        "95% interval",
+        "difference",
+        "95% interval",
+        "better on",
+        "connections",
+    ]
+    return [header, *(_cells(contender) for contender in (*finding.settings, *finding.baselines))]
+
+
+def remarks(finding: Finding) -> Iterator[str]:
+    if finding.scored_on != ["test"]:
+        yield "Runs without a test part were scored on rows that they had seen, which flatters them."
+    if finding.is_chosen:
+        yield f"Chosen by validation score: {finding.leader.name}."
+    elif len(finding.settings) > 1:
+        yield "No setting is chosen: that takes validation scores of all of them. Differences are from the first."
+    if nested := finding.chosen_by_fold:
+        span = f" ({interval_text(nested.interval)})" if nested.interval else ""
+        yield (
+            f"Choosing within each fold, by that fold's validation rows alone, scores {nested.mean:.3f}{span}. "
+            "Quote this figure for the method with its tuning: no test subject had a part in it."
+        )
+    if failed := [text for result in finding.leader_results if (text := (result.summary or {})["baselines_failure"])]:
+        yield f"The baselines could not be fitted in {len(failed)} runs: {failed[0]}"
+
+
+def interval_text(interval: Interval | None, sign: str = "") -> str:
+    return f"{interval.low:{sign}.3f} to {interval.high:{sign}.3f}" if interval else "-"
+
+
+def _cells(contender: Contender) -> list[str]:
+    lead, validation, connections = contender.difference, contender.validation, contender.connections
+    return [
+        contender.name,
+        str(contender.runs),
+        "-" if validation is None else f"{validation:.3f}",
+        f"{contender.mean:.3f}",
+        interval_text(contender.interval),
+        f"{lead.mean:+.3f}" if lead else "-",
+        interval_text(lead.interval if lead else None, "+"),
+        f"{lead.ahead} of {lead.units}" if lead else "-",
+        "-" if connections is None else f"{connections:,.0f}",
+    ]

@@ -1,0 +1,63 @@
+"""Where a study stands, from its folder alone."""
+
+from collections import Counter
+from typing import Any
+
+from jobs.runs import lock
+from jobs.runs.metrics import Tally, read_metrics
+from jobs.studies.findings import find
+from jobs.studies.folder import StudyFolder
+from jobs.studies.results import STATES, Result, read_results
+from neat_core.data.names import listed
+
+
+def read_status(folder: StudyFolder) -> dict[str, Any]:
+    results, driver = read_results(folder), lock.last_driver(folder.lock)
+    return {
+        "state": _state(folder, results),
+        "reason": driver["ended"],
+        "host": driver["host"],
+        "pid": driver["pid"],
+        "runs": len(results),
+        "runs_by_state": count_states(results),
+        "generation_by_running_run": {
+            result.run.name: Tally(read_metrics(folder.run(result.run).metrics)).generation
+            for result in results
+            if result.state == "running"
+        },
+        "failures": folder.read_failures(),
+        "scores": {finding.target: {finding.key: finding.leader.mean} for finding in find(results)},
+    }
+
+
+def count_states(results: list[Result]) -> dict[str, int]:
+    counts = Counter(result.state for result in results)
+    return {state: counts[state] for state in STATES}
+
+
+def describe_status(status: dict[str, Any], folder: StudyFolder) -> str:
+    driver, state = f"process {status['pid']} on {status['host']}", status["state"]
+    detail = {"running": driver, "dead": f"{driver} ended without a word", "stopped": status["reason"]}.get(state)
+    counts = ", ".join(f"{count:,} {name}" for name, count in status["runs_by_state"].items() if count)
+    facts = [
+        ("State", f"{state} ({detail.rstrip('.')})" if detail else state),
+        ("Runs", f"{status['runs']:,}: {counts}"),
+        *(("Running", f"{name}, generation {done}") for name, done in status["generation_by_running_run"].items()),
+        *(("Failed", f"{name}: {failure.splitlines()[-1]}") for name, failure in status["failures"].items()),
+        *(
+            ("Score" if state == "finished" else "So far", f"{listed([target])}: {key.replace('_', ' ')} {mean:.4f}")
+            for target, scores in status["scores"].items()
+            for key, mean in scores.items()
+        ),
+        *[("Go on with", folder.resume_command)] * (state not in ("running", "finished")),
+    ]
+    return "\n".join(f"{name:<14}{fact}" for name, fact in facts)
+
+
+def _state(folder: StudyFolder, results: list[Result]) -> str:
+    if lock.is_held(folder.lock):
+        return "running"
+    if not lock.last_driver(folder.lock)["ended"]:
+        return "dead"
+    states = {result.state for result in results}
+    return "finished" if states == {"finished"} else "failed" if states <= {"finished", "failed"} else "stopped"
