@@ -1,4 +1,4 @@
-"""The way a command ends when its work can be taken up again."""
+"""The ways a command ends when its work can be taken up again."""
 
 
 class RunsFailed(Exception):

@@ -1,6 +1,6 @@
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -27,7 +27,7 @@ def slurm(
 ) -> None:
     """Check a job, then submit it to SLURM. Other options after JOB, such as --partition=long, go to sbatch."""
     from cluster.slurm.script import PYTHON_MODULE, batch_script, submit
-    from jobs.job import load_job
+    from jobs.job import load_job, read_given
 
     if str(job_file).startswith("-"):
         raise InputError(f"Put sbatch options such as {job_file} after the job file.")
@@ -37,9 +37,11 @@ def slurm(
     command += [word for override in overrides for word in ("--set", override)]
     script = batch_script(command, nodes, time, requeues, context.args)
 
-    job = load_job([str(job_file)], None, overrides)
     _require_writable(out)
-    _check(job, out, study)
+    if study:
+        _check_study(read_given([str(job_file)], None, overrides), out)
+    else:
+        _check(load_job([str(job_file)], None, overrides), out)
     if dry_run:
         print(script, end="")
     else:
@@ -52,7 +54,15 @@ def _require_writable(out: Path) -> None:
         raise InputError(f"Cannot write to {out}: {nearest} is not a folder that you may change.")
 
 
-def _check(job: "Job", out: Path, study: bool) -> None:
+def _check_study(given: dict[str, Any], out: Path) -> None:
+    from jobs.runs.display import LogDisplay
+    from jobs.studies.folder import StudyFolder
+    from jobs.studies.launch import checked_study
+
+    checked_study(given, StudyFolder(out), LogDisplay())
+
+
+def _check(job: "Job", out: Path) -> None:
     """Find now what would otherwise end the job after hours in the queue."""
     from jobs.runs.folder import RunFolder
     from jobs.runs.launch import require_unused
@@ -61,14 +71,12 @@ def _check(job: "Job", out: Path, study: bool) -> None:
     from jobs.tables import load_dataset
     from neat_core.data.splitting import split
 
-    if not study:
-        require_unused(out, or_resumable=True)
-        check_settings(RunFolder(out), job)
-    if job.objective and not study:
+    require_unused(out, or_resumable=True)
+    check_settings(RunFolder(out), job)
+    if job.objective:
         load_function(job.objective)
         return
     dataset, notes = load_dataset(job)
-    if not study:
-        notes += split(dataset, job.data, job.seed).notes
+    notes += split(dataset, job.data, job.seed).notes
     for note in notes:
         typer.echo(note, err=True)
