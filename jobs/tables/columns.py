@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from jobs.job import JobData
-from jobs.tables.limits import MAX_CATEGORIES
 from neat_core.data import cells
+from neat_core.data.dataset import MAX_CATEGORIES
 from neat_core.data.names import listed, shown
 from neat_core.data.sheet import Sheet, fault_at, joined_text
 from neat_core.errors import InputError

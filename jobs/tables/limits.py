@@ -5,7 +5,6 @@ import psutil
 from neat_core.errors import InputError
 
 MAX_COLUMNS = 20_000
-MAX_CATEGORIES = 1_000
 _BYTES_A_CELL = 3 * 4  # a float32 as read, as shared with the workers, and as encoded
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from neat_core.model import Model
 
 MAX_CLASSES = 1_000
+MAX_CATEGORIES = 1_000
 MANY_NUMERIC_CLASSES = 20  # more numbers than this are probably measurements
 _WORTH_RETURNING = 2**23  # bytes; Arrow keeps freed memory until asked
 

@@ -60,6 +60,7 @@ class NEATEstimator(BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """`groups` names each row's subject. Whole subjects are then held out to choose the champion."""
         settings, start = self._settings(), self._start()
+        self.__dict__.pop("model_", None)  # a fit that fails must not leave the old model with the new classes
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         features = training_features(self, X, start)

@@ -16,7 +16,7 @@ from neat_core.data.names import Names, listed
 from neat_core.data.sheet import sorted_codes
 from neat_core.errors import InputError
 from neat_core.estimators.base import NEATEstimator
-from neat_core.estimators.inputs import names_of, target_names
+from neat_core.estimators.inputs import encode, names_of, target_names
 from neat_core.evaluator import Evaluator
 from neat_core.model import Model
 
@@ -78,13 +78,9 @@ class NEATClassifier(ClassifierMixin, NEATEstimator):
 
     def _read_target(self, y: Any) -> tuple[Target, np.ndarray]:
         labels = column_or_1d(y, warn=True)
-        assert_all_finite(labels, input_name="y")
-        try:
-            encoded = pa.array(labels).dictionary_encode()  # sorting a million strings would take seconds
-        except pa.ArrowException as error:
-            raise InputError(f"Unknown label type: y must hold either whole numbers or text. {error}") from error
-        if encoded.null_count:
-            raise InputError("y has a missing label. Leave out the rows without one.")
+        if labels.dtype.kind == "f":
+            assert_all_finite(labels, input_name="y")
+        encoded = encode(labels, "y")
         self.classes_ = np.array(encoded.dictionary.to_pylist(), labels.dtype)
         _check_classes(self.classes_)
         codes, classes = sorted_codes(encoded.indices.to_numpy(), names_of(self.classes_))

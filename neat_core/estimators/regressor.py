@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_array
 
 from neat_core.data.dataset import Dataset, Target
 from neat_core.data.names import Names
+from neat_core.errors import InputError
 from neat_core.estimators.base import NEATEstimator
 from neat_core.estimators.inputs import target_names
 from neat_core.model import Model
@@ -24,8 +25,11 @@ class NEATRegressor(MultiOutputMixin, RegressorMixin, NEATEstimator):
         return outputs[:, 0] if self._is_flat else outputs
 
     def _read_target(self, y: Any) -> tuple[Target, np.ndarray]:
-        values = check_array(y, dtype=np.float32, order="C", ensure_2d=False, input_name="y", estimator=self)
-        self._is_flat, values = values.ndim == 1, values.reshape(len(values), -1)
+        exact = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y", estimator=self)
+        self._is_flat, exact = exact.ndim == 1, exact.reshape(len(exact), -1)
+        values = check_array(exact, dtype=np.float32, order="C", input_name="y")
+        if (np.ptp(values - exact, axis=0) > np.ptp(exact, axis=0) / 100).any():
+            raise InputError("y varies too little for its size to be held in 32 bits. Subtract its mean first.")
         return Target("values", target_names(y, values.shape[1])), values
 
     def _adapted(self, dataset: Dataset, start: Model | None) -> Dataset:

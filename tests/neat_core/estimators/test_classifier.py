@@ -9,6 +9,7 @@ import pytest
 import sklearn
 from sklearn.base import clone
 from sklearn.datasets import load_iris, make_classification
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -62,6 +63,37 @@ def test_text_columns_and_gaps_need_no_preparation(form, tmp_path):
     assert set(classifier.predict(form(only_right))) == {"starboard"}
     classifier.save(tmp_path / "model.json")
     np.testing.assert_array_equal(Model.load(tmp_path).predict_proba(frame), classifier.predict_proba(form(frame)))
+
+
+def test_numbers_that_pandas_read_as_text_stay_numbers_unless_typed_as_categories():
+    frame, labels = mixed_frame()
+    spelled = frame.assign(size=frame["size"].map(repr).replace("nan", "?"))
+    assert quick().fit(spelled, labels).model_.to_json() == quick().fit(frame, labels).model_.to_json()
+    assert quick().fit(spelled[["size"]], labels).predict(spelled[["size"]]).shape == (300,)
+    coded = frame.assign(side=pd.Categorical(np.where(frame["side"] == "left", "1", "2")))
+    assert quick().fit(coded, labels).model_.encoding.columns[0].categories == ("1", "2")
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [
+        (pd.date_range("2020", periods=1200), "dates or times"),
+        ([f"id{number}" for number in range(1200)], "over 1,000 categories"),
+        (["1.5"] * 1199 + ["broken"], "row 1200.*'broken' is not a number"),
+    ],
+)
+def test_a_column_that_would_be_misread_is_refused(column, message):
+    with pytest.raises(InputError, match=message):
+        quick().fit(pd.DataFrame({"odd": column}), np.arange(1200) % 2)
+
+
+@pytest.mark.parametrize("dtype", [object, "str", "string", "category"])
+def test_a_missing_label_is_refused_and_leaves_no_old_model(dtype):
+    classifier = quick().fit(X, y)
+    with pytest.raises(InputError, match="y has a missing value"):
+        classifier.fit(X[:3], pd.Series(["a", "b", None], dtype=dtype))
+    with pytest.raises(NotFittedError):
+        classifier.predict(X)
 
 
 def test_columns_in_another_order_are_refused():
