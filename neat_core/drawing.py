@@ -37,7 +37,7 @@ def draw(model: "Model") -> str:
     parts, rules, top = [], [_STYLE], 0.0
     for number, network in enumerate(model.networks[:MAX_MEMBERS], 1):
         panel = _Panel(network, inputs, outputs, key=f"m{number}s")
-        member = f"Member {number} of {len(model.networks)}: " if len(model.networks) > 1 else ""
+        member = f"Member {number} of {len(model.networks)}. " if len(model.networks) > 1 else ""
         parts.append(f'<g transform="translate(0 {top:.0f})">{panel.svg(member)}</g>')
         rules += panel.hover_rules()
         top += panel.height + ROW
@@ -63,11 +63,11 @@ class _Panel:
 
     def svg(self, caption: str) -> str:
         total, hidden = len(self.network.links), self.first_output - self.network.inputs
-        caption += f"{total:,} connections, {hidden:,} hidden nodes"
+        caption += f"Connections: {total:,}"
         if len(self.links) < total:
-            caption += f"; the {len(self.links):,} strongest connections are drawn"
+            caption += f", of which the {len(self.links):,} strongest are drawn"
         return (
-            f'<text class="caption" x="{WIDTH / 2:.0f}" y="14" text-anchor="middle">{caption}. '
+            f'<text class="caption" y="14">{caption}. Hidden nodes: {hidden:,}. '
             '<tspan fill="#1f66b3">Blue</tspan> weights are positive, <tspan fill="#d9662b">orange</tspan> negative.'
             f"</text>{''.join(self._paths())}{''.join(map(self._node, self.places))}"
         )

@@ -48,7 +48,7 @@ def line_chart(series: Mapping[str, Sequence[Point]], log_x: bool = False) -> Ch
 
 
 def stacked_chart(sizes_by_x: Mapping[int, Mapping[str, int]]) -> Chart | None:
-    """A band for each name, in the order of their first appearance. Very many bands are cut down to the largest."""
+    """A band for each name, in order of first appearance. Of very many, the smallest share one, unnamed."""
     if len(sizes_by_x) < 2:
         return None
     xs, columns = list(sizes_by_x), list(sizes_by_x.values())
@@ -68,6 +68,9 @@ def stacked_chart(sizes_by_x: Mapping[int, Mapping[str, int]]) -> Chart | None:
             floors[index] += columns[index][name]
         upper = [(x_axis.place(xs[index]), y_axis.place(floors[index])) for index in spans[name]]
         bands.append(Shape(name, lower + upper[::-1]))
+    if len(kept) < len(lives):
+        outline = [(x_axis.place(x), y_axis.place(sum(sizes.values()))) for x, sizes in sizes_by_x.items()]
+        bands.insert(0, Shape("", [(LEFT, BOTTOM), *outline, (RIGHT, BOTTOM)]))
     return Chart(x_axis.ticks(), y_axis.ticks(), bands=bands)
 
 

@@ -43,12 +43,19 @@ def score_interval(dataset: Dataset, rows: np.ndarray, outputs: np.ndarray) -> d
     if over_rows is None:
         return None
     over, (low, high) = "rows", over_rows
-    if dataset.subjects is not None:
+    if dataset.subjects is not None and _shares_a_class(dataset.subjects[rows], dataset.labels(rows)):
         subjects = dataset.subjects[rows]
         sums = np.bincount(subjects, effects)[np.bincount(subjects) > 0]
         if over_subjects := mean_interval(score + sums * len(sums)):
             over, low, high = "subjects", min(low, over_subjects.low), max(high, over_subjects.high)
     return {"low": low if is_regression else max(low, 0.0), "high": min(high, 1.0), "over": over}
+
+
+def _shares_a_class(subjects: np.ndarray, labels: np.ndarray) -> bool:
+    """Only subjects with a class in common show how far subjects differ."""
+    one_subject = np.zeros(labels.max() + 1, subjects.dtype)
+    one_subject[labels] = subjects
+    return bool((one_subject[labels] != subjects).any())
 
 
 def _recall_effects(labels: np.ndarray, is_right: np.ndarray) -> tuple[float, np.ndarray]:

@@ -43,7 +43,7 @@ def test_at_a_thousand_connections_no_nodes_overlap_and_few_links_are_heavy():
 def test_a_huge_network_shows_its_strongest_links_and_says_so():
     svg = draw(random_model(inputs=100, hidden=200, classes=5, connections=8000))
     assert len(found(svg, "path")) == MAX_LINKS
-    assert f"the {MAX_LINKS:,} strongest connections are drawn" in svg
+    assert f"the {MAX_LINKS:,} strongest are drawn" in svg
 
 
 @pytest.mark.filterwarnings("error")

@@ -40,6 +40,11 @@ def test_like_sized_subjects_get_the_interval_of_their_scores():
     assert found["over"] == "subjects"
 
 
+def test_one_subject_a_class_gives_no_interval_over_subjects():
+    labels = np.arange(100) % 2
+    assert classified(labels, np.arange(100) < 80, subjects=labels)["over"] == "rows"
+
+
 def test_intervals_cover_the_true_score_about_95_times_in_100():
     random, covered = np.random.default_rng(0), []
     for _ in range(400):

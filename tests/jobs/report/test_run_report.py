@@ -13,7 +13,7 @@ from jobs.report.run import write_report
 from jobs.runs.folder import RunFolder
 from tests.awkward import random_model
 from tests.browser import ask
-from tests.forked import Command, generations_logged, metrics_of, sets, summary_of, train, wait_until
+from tests.forked import Command, generations_logged, metrics_of, model_of, sets, summary_of, train, wait_until
 
 NAMES = [
     "</script>",
@@ -56,7 +56,7 @@ def enlarge(run, generations=5000, subjects=3000, classes=300):
         for generation in range(1, generations + 1):
             sizes = {str(generation // 3 + species): int(random.integers(1, 30)) for species in range(100)}
             print(
-                json.dumps(lines[generation % len(lines)] | {"generation": generation, "species_sizes": sizes}),
+                json.dumps(lines[generation % 7] | {"generation": generation, "species_sizes": sizes}),
                 file=file,
             )
     model = random_model(inputs=400, hidden=400, classes=classes, connections=10_000)
@@ -154,6 +154,14 @@ def test_a_live_and_a_stopped_run_report_their_best_so_far(tmp_path):
 def test_the_report_says_what_its_score_is_worth(settings, target, expected, tmp_path):
     train(tmp_path / "run", settings, data=table(tmp_path), target=target).wait(0)
     assert expected in text_of(tmp_path / "run")
+
+
+def test_the_advice_for_repeating_a_timed_run_gives_the_same_model(tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    train(first, {"evolution.generations": 10**6, "evolution.seconds": 0.05}).wait(0)
+    advice = re.search("For the same model, add (.*?) \\.", text_of(first))[1].split()
+    Command("train", first / "job.yaml", "--out", second, *advice).wait(0)
+    assert model_of(second) == model_of(first)
 
 
 def test_a_run_on_a_fitness_function_reports_its_fresh_trials(tmp_path):
