@@ -19,6 +19,7 @@ def make(run):
     shutil.rmtree(run, ignore_errors=True)
     train(run, {"evolution.population": 6, "evolution.generations": 3, "start.hidden": 2}).wait(0)
     min(run.glob("checkpoints/*")).unlink()
+    (run / "report.html").unlink()  # nothing reads it, and it names this machine's paths
     for name in ("job.yaml", "start.json", "metrics.jsonl", "summary.json", "driver.lock"):
         text = (run / name).read_text().replace(str(WATCH), "../../../examples/watch-small")
         (run / name).write_text(text.replace(f'"{socket.gethostname()}"', '"localhost"'))

@@ -14,8 +14,8 @@ from jobs.export import c, onnx, python
 from neat_core import Model
 from neat_core.data.windows import Statistic
 from tests.awkward import AWKWARD_NAMES, evolved, random_model
-from tests.exported import compile_and_run, imported, run_c
-from tests.forked import Command, train
+from tests.exported import compile_and_run, imported, run_c, run_onnx
+from tests.forked import WATCH, Command, train
 
 
 @pytest.fixture
@@ -98,6 +98,16 @@ def test_a_windowed_model_goes_from_samples_to_the_answers_of_predict(tmp_path):
     np.testing.assert_allclose(module["predict_proba"](module["window_features"](samples)), expected, atol=1e-4)
     for language in "c", "c++":
         np.testing.assert_allclose(run_c(c.export(model), samples, tmp_path, language), expected, atol=1e-4)
+
+
+def test_the_ensemble_of_a_run_agrees_with_predict(tmp_path):
+    train(tmp_path / "run", {"model.ensemble": 3}).wait(0)
+    model, table = Model.load(tmp_path / "run"), pd.read_csv(WATCH / "p01.csv")
+    rows, expected = table.drop(columns="label").to_numpy(np.float32), model.predict_proba(table)
+    assert len(model.networks) > 1
+    by_python = imported(python.export(model), tmp_path)["predict_proba"](rows)
+    for found in run_c(c.export(model), rows, tmp_path), run_onnx(onnx.export(model), rows), by_python:
+        np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("form", [c, onnx, python], ids=["c", "onnx", "python"])
