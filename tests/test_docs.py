@@ -7,7 +7,7 @@ and each of its `sh` blocks is a bash script. Words after the language, which re
     ```yaml file=job.yaml    not run, but saved under that name for the blocks that follow
 
 To stay quick, the commands that evolve run without Ray and baselines, for a fraction of a second.
-`slurm` only prints its script, and programs that install things or start clusters fail.
+`slurm` only prints its script, and examples that install things or use a cluster fail.
 """
 
 import os
@@ -67,6 +67,7 @@ def run_examples(page):
         if block.file:
             Path(block.file).write_text(block.code, encoding="utf-8")
         elif block.runs and block.language == "python":
+            assert not re.search(r"\bray\.init|RayEvaluator\(", block.code), f"{page}:{block.line} needs `untested`."
             exec(compile("\n" * block.line + block.code, page, "exec"), variables)  # tracebacks then show the page
         elif block.runs:
             done = subprocess.run(["bash", "-ec", PRELUDE + block.code], env=environment, stdin=subprocess.DEVNULL)
