@@ -77,7 +77,7 @@ def _embedded(cores: int) -> Iterator[None]:
         memory, object_store = memory_shares(allocated_memory())
         with changed_environment(embedded_environment(folder)), children_deaf_to_stop_signals():
             from ray._private import ray_constants, worker
-            from ray._raylet import AuthenticationTokenLoader
+            from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
             # If Ray was imported earlier, it has read these two already.
             stack.callback(setattr, ray_constants, "ENABLE_RAY_CLUSTER", ray_constants.ENABLE_RAY_CLUSTER)

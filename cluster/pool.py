@@ -9,11 +9,13 @@ import queue
 import socket
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, wait
 from typing import Any
 
 import ray
+from ray.exceptions import RayError
 
 from cluster.actor import POLL_SECONDS, Actor, ActorLost
 from cluster.calls import Call, Shared
@@ -101,8 +103,10 @@ class Pool:
                 work()
             except (InputError, ShardFailed) as error:
                 self._end(error)
-            except Exception as error:
-                self._end(ClusterLost(f"The connection to Ray broke: {error!r}"))
+            except RayError as error:
+                self._end(ClusterLost(f"The connection to Ray broke: {error}"))
+            except Exception:
+                self._end(ShardFailed(traceback.format_exc()))
 
         thread = threading.Thread(target=guarded, name=f"pool{work.__name__}", daemon=True)
         thread.start()

@@ -11,12 +11,15 @@ import os
 import pickle
 import signal
 import socket
+import threading
 import traceback
 from pathlib import Path
 from typing import Any
 
 import ray
 from ray import cloudpickle
+
+from cluster.shortcut import Shortcut
 
 
 def installed_version() -> str:
@@ -58,6 +61,14 @@ class Worker:
 
         warm_up_worker()
 
+    def take_shortcut(self, path: str) -> bool:
+        """Also answer `run` on the driver's socket, which is out of reach of another user or container."""
+        connection = socket.socket(socket.AF_UNIX)
+        if connection.connect_ex(path):
+            return False
+        threading.Thread(target=Shortcut(connection).answer_forever, args=(self.run,), daemon=True).start()
+        return True
+
     def ping(self) -> None:
         """Answered on a second thread, so also in the middle of a shard."""
 
@@ -68,7 +79,7 @@ class Worker:
         for key in keys:
             del self.values[key]
 
-    def run(self, request: bytes) -> bytes:
+    def run(self, request: bytes | bytearray) -> bytes:
         try:
             return pack((self._call(request), None))
         except BaseException as error:
@@ -82,7 +93,7 @@ class Worker:
         except BaseException as error:
             return None, pack_failure(error)
 
-    def _call(self, request: bytes) -> Any:
+    def _call(self, request: bytes | bytearray) -> Any:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])  # or processes that users start would ignore it
         function, arguments, keys = pickle.loads(request)
         for position, key in keys.items():

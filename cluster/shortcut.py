@@ -1,0 +1,46 @@
+"""A Unix socket between the driver and an actor on its machine.
+
+A call through Ray costs a millisecond or two of the cores that the shards need, which shows in generations of 20 ms.
+Like `worker`, this module travels by value.
+"""
+
+import select
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+
+_LENGTH_BYTES = 8
+_BUFFER_BYTES = 4 << 20
+
+
+class Shortcut:
+    """Whole messages over a connected socket. If the other end is gone, its methods raise `OSError`."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
+        self.connection = connection
+        self._arrivals = select.poll()
+        self._arrivals.register(connection, select.POLLIN)
+
+    def send(self, message: bytes) -> None:
+        self.connection.sendall(len(message).to_bytes(_LENGTH_BYTES) + message)
+
+    def has_message(self, seconds: float) -> bool:
+        return bool(self._arrivals.poll(seconds * 1000))
+
+    def receive(self) -> bytearray:
+        return self._read(int.from_bytes(self._read(_LENGTH_BYTES)))
+
+    def answer_forever(self, answer: Callable[[bytearray], bytes]) -> None:
+        with self.connection, suppress(OSError):
+            while True:
+                self.send(answer(self.receive()))
+
+    def _read(self, size: int) -> bytearray:
+        message = bytearray(size)
+        rest = memoryview(message)
+        while rest:
+            if not (count := self.connection.recv_into(rest)):
+                raise ConnectionResetError("the connection was closed")
+            rest = rest[count:]
+        return message
