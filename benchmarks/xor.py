@@ -36,7 +36,5 @@ def solve(seed, **sections):
 if __name__ == "__main__":
     solved, evaluations, models = zip(*map(solve, range(SEEDS)), strict=True)
     hidden = statistics.mean(len(model.networks[0].nodes) - 1 for model in models)
-    print(
-        f"Solved {sum(solved)} of {SEEDS}. Evaluations: mean {statistics.mean(evaluations):.0f}, most {max(evaluations)}."
-    )
-    print(f"Hidden nodes: mean {hidden:.1f}.")
+    print(f"Solved {sum(solved)} of {SEEDS}, with {hidden:.1f} hidden nodes on average.")
+    print(f"Evaluations: mean {statistics.mean(evaluations):.0f}, most {max(evaluations)}.")

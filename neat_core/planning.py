@@ -13,9 +13,9 @@ from neat_core.settings import Settings
 from neat_core.shards import Plan
 
 PRICED_ROWS = 20_000  # beyond this, more rows do not make size any cheaper
-OPENING_SURCHARGE, SURCHARGE_GENERATIONS = 30, 10
+OPENING_SURCHARGE, SURCHARGE_GENERATIONS = 60, 10
 # Multiples of the price when the champion is chosen. Validation error already punishes overfitting.
-CHOICE_ON_VALIDATION, CHOICE_ON_TRAINING = 0.5, 10
+CHOICE_ON_VALIDATION, CHOICE_ON_TRAINING = 1, 30
 REFIT_RATE = 0.3  # as a share of the training rate
 
 

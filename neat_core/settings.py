@@ -51,7 +51,7 @@ class TrainingSettings(Section):
     rate: Positive = 0.03
     rate_spread: Annotated[float, Field(ge=1)] = 8.0
     anneal: bool = True
-    weight_decay: Amount = 1.5
+    weight_decay: Amount = 1.0
     final_steps: Steps = 2000
 
 
@@ -96,7 +96,7 @@ class SpeciesSettings(Section):
 class GrowthSettings(Section):
     grow_share: Share = 0.15
     prune_share: Share = 0.25
-    price: Amount = 0.2
+    price: Amount = 0.1
 
 
 class Settings(Section):

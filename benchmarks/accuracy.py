@@ -1,0 +1,141 @@
+"""Balanced accuracy on the test part of each table, as a mean over seeds, trained on both cores through Ray.
+
+Usage: python -m benchmarks.accuracy DATA {tables,caps,budget,ablation} [--seconds 30] [--seeds 3] [--set KEY=VALUE]...
+"""
+
+import argparse
+import json
+import statistics
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+from sklearn.metrics import balanced_accuracy_score
+
+from benchmarks.running import overrides, part_of, print_table
+from cluster import open_evaluator
+from jobs.job import load_job, with_overrides
+from jobs.tables import load_dataset
+from neat_core.data.splitting import split
+from neat_core.learner import Learner
+from neat_core.warm_up import warm_up
+
+CAPS = 50, 100, 200
+ABLATIONS = {
+    "The default preset": {},
+    "No backpropagation": {"training": {"steps": 0, "final_steps": 0}, "mutation.perturb_weight": 0.1, "mutation.perturb_deviation": 0.3},
+    "No guidance": {"growth": {"grow_share": 0, "prune_share": 0}, "mutation": dict.fromkeys(["add_node", "add_connection", "remove_connection"], 0.5)},
+    "No speciation": {"species.target": 1},
+    "No crossover": {"mutation.crossover": 0},
+    "No price on size": {"growth.price": 0},
+}  # fmt: skip
+
+
+class Result(NamedTuple):
+    single: float
+    ensemble: float
+    connections: float
+    ensemble_connections: float
+    seconds: float
+
+
+class Bench:
+    def __init__(self, options, evaluator):
+        self.options, self.evaluator = options, evaluator
+        lines = map(json.loads, Path(options.data, "baselines.jsonl").read_text().splitlines())
+        self.baselines = {line["table"]: line for line in lines if line["table"] in (options.only or line["table"])}
+
+    def results(self, table, settings, budgets=None):
+        """An array (budgets, seeds, Result's fields). A longer budget goes on with the same run, as `resume` does."""
+        runs = [list(self._run(table, seed, settings, budgets)) for seed in range(self.options.seeds)]
+        return np.array(runs).transpose(1, 0, 2)
+
+    def over_tables(self, settings):
+        """An array (tables, seeds, Result's fields)."""
+        return np.array([self.results(table, settings)[0] for table in self.baselines])
+
+    def _run(self, table, seed, settings, budgets):
+        changes = [*overrides({"seed": seed, "data.test_share": 0} | settings), *self.options.set]
+        job = load_job(part_of(self.options.data, table), ["label"], changes)
+        dataset, _ = load_dataset(job)
+        test = pa.concat_tables(map(pyarrow.csv.read_csv, part_of(self.options.data, table, "test")))
+        parts, state = split(dataset, job.data, seed), None
+
+        def learner_with(*changes):
+            learner = Learner(dataset, parts, with_overrides(job, changes), self.evaluator)
+            if state:
+                learner.restore(state)
+            return learner
+
+        for seconds in budgets or [self.options.seconds]:
+            learner = learner_with(f"evolution.seconds={seconds}")
+            while not learner.stop_reason:
+                learner.step()
+            state = learner.state()
+            models = learner.finish().model, learner_with("model.ensemble=8").finish().model
+            truth = test["label"].cast(pa.string()).to_pylist()
+            scores = [balanced_accuracy_score(truth, model.predict(test)) for model in models]
+            yield Result(*scores, *(model.connections for model in models), state["progress"][0])
+
+    def tables(self):
+        peers = "logistic", "mlp100", "boosting"
+        header = "Table", "Logistic", "MLP 100", "Boosting", "Best baseline", "One network", "Ensemble of 8"
+        everything, rows, theirs, ratios = self.over_tables({}), [], [], []
+        for (table, line), own in zip(self.baselines.items(), everything, strict=True):
+            best = max(entry["score"] for entry in line.values() if isinstance(entry, dict))
+            theirs.append([*(line[peer]["score"] for peer in peers), best])
+            mean = Result(*own.mean(axis=0))
+            ratios.append(line["mlp100"]["size"] / mean.connections)
+            sizes = f"{mean.connections:,.0f}", f"{ratios[-1]:.1f}", f"{mean.ensemble_connections:,.0f}"
+            rows.append((table, *map("{:.3f}".format, theirs[-1]), *spreads(own), *sizes, f"{mean.seconds:.0f}"))
+        means = map("{:.3f}".format, np.mean(theirs, axis=0))
+        rows.append(
+            ("Mean", *means, *spreads(everything.mean(axis=0)), "", f"median {statistics.median(ratios):.1f}", "", "")
+        )
+        print_table((*header, "Weights", "Times fewer than the MLP", "Ensemble's weights", "Seconds used"), rows)
+
+    def caps(self):
+        runs = [self.over_tables({"model.max_connections": cap}) for cap in CAPS]
+        rows = [(table, *(f"{run[i, :, 0].mean():.3f}" for run in runs)) for i, table in enumerate(self.baselines)]
+        rows.append(("Mean", *(spreads(run.mean(axis=0))[0] for run in runs)))
+        rows.append(("Most weights", *(f"{run[..., 2].max():.0f}" for run in runs)))
+        print_table(("Table", *map(str, CAPS)), rows)
+
+    def budget(self):
+        budgets = self.options.seconds, 10 * self.options.seconds
+
+        def row(table):
+            runs = self.results(table, {}, budgets)
+            return table, *(f"{spreads(run)[0]} after {Result(*run.mean(axis=0)).seconds:.0f} s" for run in runs)
+
+        print_table(
+            ("Table", *(f"A budget of {each:g} s" for each in budgets)), map(row, ("german", "vehicle", "watch"))
+        )
+
+    def ablation(self):
+        def row(name):
+            runs = self.over_tables(ABLATIONS[name])
+            return name, *spreads(runs.mean(axis=0)), f"{np.median(runs[..., 2].mean(axis=1)):.0f}"
+
+        print_table(("Variant", "One network", "Ensemble of 8", "Median weights"), map(row, ABLATIONS))
+
+
+def spreads(by_seed):
+    """The mean and standard deviation over seeds, of one network and of the ensemble."""
+    return [f"{scores.mean():.3f} ± {scores.std(ddof=min(len(scores) - 1, 1)):.3f}" for scores in by_seed.T[:2]]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data")
+    parser.add_argument("question", choices=["tables", "caps", "budget", "ablation"])
+    parser.add_argument("--seconds", type=float, default=30)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--only", nargs="+", metavar="TABLE")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    options = parser.parse_args()
+    warm_up()
+    with open_evaluator(None, None) as evaluator:
+        getattr(Bench(options, evaluator), options.question)()
