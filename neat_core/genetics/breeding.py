@@ -40,13 +40,14 @@ def first_population(
 @compiled
 def crossover(fitter: Genome, other: Genome, stream: Stream) -> Genome:
     """Matching genes come from either parent at random, all others from the fitter, whose slots the child keeps."""
-    child, match, disabled_any = copied(fitter), 0, False
+    child, genes, match, disabled_any = copied(fitter), np.empty(2, LINK), 0, False
     for link in child.links:
         while match < len(other.links) and other.links[match].innovation < link.innovation:
             match += 1
         if match < len(other.links) and other.links[match].innovation == link.innovation:
-            donor = other.links[match] if uniform(stream) < 0.5 else link
-            disabled_any |= link.enabled and not donor.enabled
+            genes[0], genes[1] = link, other.links[match]
+            donor = genes[below(stream, 2)]  # a branch here would be mispredicted half the time
+            disabled_any |= link.enabled > donor.enabled
             link.weight, link.enabled = donor.weight, donor.enabled
     match = 0
     for node in child.nodes:

@@ -36,7 +36,7 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, ir.VectorType(ir.FloatType(), WIDTH))
 
 
-def _instruction(result: Any, **parameters: Any) -> Callable[[Callable[..., Any]], Any]:
+def _instruction(result: Any, width: int = WIDTH, **parameters: Any) -> Callable[[Callable[..., Any]], Any]:
     """Make a Numba intrinsic of a function on Vectors. A number passed for an unlisted parameter fills all lanes."""
 
     def decorate(function: Callable[..., Any]) -> Any:
@@ -51,7 +51,7 @@ def _instruction(result: Any, **parameters: Any) -> Callable[[Callable[..., Any]
                 if kind == _LANES:
                     return Vector(builder, value)
                 number = context.cast(builder, value, kind, types.float32)
-                return Vector(builder, builder.bitcast(number, ir.VectorType(number.type, 1))).lanes([0] * WIDTH)
+                return Vector(builder, builder.bitcast(number, ir.VectorType(number.type, 1))).lanes([0] * width)
 
             computed = function(*map(argument, names, signature.args, values))
             if result == types.float32:
@@ -85,6 +85,7 @@ class _Memory:
 
 
 formula = _instruction(_LANES)
+number_formula = _instruction(types.float32, width=1)
 
 
 def _define_operator(symbol: Callable[[Any, Any], Any]) -> None:
@@ -105,7 +106,6 @@ exp = formula(lambda x: x.exp())
 log = formula(lambda x: x.log())
 if_equal = formula(lambda left, right, then, otherwise: left.where("==", right, then, otherwise))
 if_greater = formula(lambda left, right, then, otherwise: left.where(">", right, then, otherwise))
-log_of_number = _instruction(types.float32)(lambda number: number.lanes([0]).log())
 
 
 @_instruction(_LANES, row=types.intp)

@@ -6,7 +6,7 @@ single output is the logit of the first, and the row of zeros that follows it st
 
 import numpy as np
 
-from neat_core.kernels.compiler import inlined
+from neat_core.kernels.compiler import inlined, signed
 from neat_core.kernels.lanes import (
     Lanes,
     absolute,
@@ -79,6 +79,10 @@ def write_output_deltas(network: Network, tile: np.ndarray, kind: int) -> None:
 
 @inlined
 def cross_entropy(network: Network, tile: np.ndarray, kind: int) -> Lanes:
+    if network.outputs == 1:  # the larger logit's exponential is 1, so one is enough
+        logit = load(network.values, network.first_output)
+        lead_missed = maximum(logit, 0) - logit * target(network, tile, kind, signed(0))
+        return log(splat(1) + exp(splat(0) - absolute(logit))) + lead_missed
     largest, total, chosen = largest_logit(network, kind), splat(0), splat(0)
     for answer in range(answers(network, kind)):
         logit = load(network.values, network.first_output + answer) - largest

@@ -1,11 +1,12 @@
 """Counter-based random streams, each derived from the run's seed, the generation, the genome and a purpose."""
 
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
 from neat_core.kernels.compiler import compiled, inlined, signed
-from neat_core.kernels.lanes import log_of_number
+from neat_core.kernels.lanes import number_formula
 
 Stream = np.ndarray  # int64 (1,): the state
 
@@ -49,9 +50,14 @@ def open_stream(seed: int) -> Stream:
 
 
 @inlined
-def uniform(stream: Stream) -> float:
+def next_bits(stream: Stream) -> int:
     stream[0] += 1
-    return (mix(stream[0], stream[0] >> 32) >> 10) / 2.0**53
+    return mix(stream[0], stream[0] >> 32)
+
+
+@inlined
+def uniform(stream: Stream) -> float:
+    return (next_bits(stream) >> 10) / 2.0**53
 
 
 @inlined
@@ -59,11 +65,13 @@ def below(stream: Stream, bound: int) -> int:
     return int(uniform(stream) * bound)
 
 
+@number_formula
+def box_muller(share: Any, angle: Any) -> Any:
+    """On our own logarithm and sine, since the system's may differ between CPUs."""
+    return abs(share.log() * -2).sqrt() * angle.sin()
+
+
 @inlined
 def normal(stream: Stream) -> float:
-    """The polar method, on our own logarithm, since the system's may differ between CPUs."""
-    while True:
-        x, y = 2 * uniform(stream) - 1, 2 * uniform(stream) - 1
-        square = x * x + y * y
-        if 1e-30 < square < 1:
-            return x * np.sqrt(-2 * log_of_number(square) / square)
+    bits = next_bits(stream)
+    return np.float64(box_muller(((bits >> 24) + 1) / 2.0**39, (bits % 2**24) * (np.pi / 2.0**23)))
