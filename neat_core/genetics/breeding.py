@@ -3,7 +3,7 @@
 import numpy as np
 
 from neat_core.genetics.genome import LINK, NODE, Genome, Population, copied, genome_at, packed
-from neat_core.genetics.mutation import Alleles, MutationRates, mutate, random_activation, random_weight
+from neat_core.genetics.mutation import Alleles, MutationRates, mutate, random_activation, random_weights
 from neat_core.genetics.structure import set_link, without
 from neat_core.kernels.activations import IDENTITY
 from neat_core.kernels.compiler import compiled, entry
@@ -21,9 +21,10 @@ def first_genome(inputs: int, hidden: int, outputs: int, density: float, alleles
     for target in range(inputs, inputs + len(nodes)):
         first, end = (inputs, inputs + hidden) if hidden and target >= inputs + hidden else (0, inputs)
         certain = first + below(stream, end - first)  # one link into every node makes sure of a path
+        weights = random_weights(end - first, alleles, stream)
         for source in range(first, end):
             if source == certain or uniform(stream) < density:
-                set_link(links, count, source, target, random_weight(alleles, stream))
+                set_link(links, count, source, target, np.float64(weights[source - first]))
                 count += 1
     genome = Genome(links[:count], nodes, inputs, outputs)
     return without(genome, np.zeros(count, np.bool_), genome)

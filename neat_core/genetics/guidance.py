@@ -8,9 +8,9 @@ from neat_core.genetics.genome import Genome, Population, copied, count_connecti
 from neat_core.genetics.mutation import Alleles, limited, random_activation
 from neat_core.genetics.structure import first_output, random_pair, set_link, with_link, with_node, without
 from neat_core.kernels.compiler import compiled, entry, signed
-from neat_core.kernels.lanes import PARTS, WIDTH, add_products, load, store, take_sums
-from neat_core.kernels.network import blank, lay_out
-from neat_core.kernels.random import Stream, below, mix, normal, open_stream, uniform
+from neat_core.kernels.lanes import PARTS, WIDTH, add_products, blank, load, store, take_sums
+from neat_core.kernels.network import lay_out
+from neat_core.kernels.random import Stream, below, mix, normals, open_stream, uniform
 from neat_core.kernels.scoring import Rows
 from neat_core.kernels.training import add_gradient
 
@@ -99,13 +99,13 @@ def with_trial_node(genome: Genome, alleles: Alleles, stream: Stream) -> Genome:
     slot = genome.inputs + below(stream, first_output(genome) - genome.inputs + 1)
     node_id = mix(stream[0], slot)
     genome = with_node(genome, slot, node_id, random_activation(alleles, stream))
-    genome.nodes[slot - genome.inputs].bias = limited(0.5 * normal(stream), alleles)
     pool = slot if uniform(stream) < DEEP_NODE_CHANCE else genome.inputs
     wanted = min(2 + below(stream, MOST_NEW_SOURCES - 1), pool)
-    scale = 1 / np.sqrt(wanted)
+    noise, scale = normals(stream, wanted + 1), 1 / np.sqrt(wanted)
+    genome.nodes[slot - genome.inputs].bias = limited(0.5 * noise[0], alleles)
     for source in range(pool):
         if below(stream, pool - source) < wanted:
-            genome = with_link(genome, source, slot, limited(scale * normal(stream), alleles))
+            genome = with_link(genome, source, slot, limited(scale * noise[wanted], alleles))
             wanted -= 1
     return genome
 

@@ -7,7 +7,7 @@ import numpy as np
 from neat_core.genetics.genome import Genome, id_at
 from neat_core.genetics.structure import first_output, random_pair, with_link, with_node, without
 from neat_core.kernels.compiler import compiled, inlined, signed
-from neat_core.kernels.random import Stream, below, mix, normal, uniform
+from neat_core.kernels.random import Stream, below, mix, normals, uniform
 
 ATTEMPTS = 20  # draws to find a suitable link or a free pair of nodes
 
@@ -37,10 +37,17 @@ def limited(weight: float, alleles: Alleles) -> float:
 
 
 @compiled
+def random_weights(count: int, alleles: Alleles, stream: Stream) -> np.ndarray:
+    weights = normals(stream, count)
+    for index in range(count):
+        drawn = alleles.weight_range * (2 * uniform(stream) - 1) if alleles.weight_range else weights[index]
+        weights[index] = limited(drawn, alleles)
+    return weights
+
+
+@compiled
 def random_weight(alleles: Alleles, stream: Stream) -> float:
-    return limited(
-        alleles.weight_range * (2 * uniform(stream) - 1) if alleles.weight_range else normal(stream), alleles
-    )
+    return np.float64(random_weights(signed(1), alleles, stream)[0])
 
 
 @inlined
@@ -50,12 +57,18 @@ def random_activation(alleles: Alleles, stream: Stream) -> int:
 
 @compiled
 def perturb_weights(genome: Genome, rates: MutationRates, alleles: Alleles, stream: Stream) -> Genome:
-    for link in genome.links:
-        if uniform(stream) < rates.perturb_weight:
-            link.weight = limited(link.weight + rates.perturb_deviation * normal(stream), alleles)
-    for node in genome.nodes:
-        if uniform(stream) < rates.perturb_weight:
-            node.bias = limited(node.bias + rates.perturb_deviation * normal(stream), alleles)
+    links, nodes = genome.links, genome.nodes
+    chosen, count = np.empty(len(links) + len(nodes), np.int64), 0
+    for gene in range(len(chosen)):
+        chosen[count] = gene
+        count += uniform(stream) < rates.perturb_weight
+    noise = normals(stream, count)
+    for index in range(count):
+        gene, change = chosen[index], rates.perturb_deviation * noise[index]
+        if gene < len(links):
+            links[gene].weight = limited(links[gene].weight + change, alleles)
+        else:
+            nodes[gene - len(links)].bias = limited(nodes[gene - len(links)].bias + change, alleles)
     return genome
 
 
@@ -67,8 +80,9 @@ def reset_weight(genome: Genome, alleles: Alleles, stream: Stream) -> Genome:
 
 @compiled
 def reset_all_weights(genome: Genome, alleles: Alleles, stream: Stream) -> Genome:
-    for link in genome.links:
-        link.weight = random_weight(alleles, stream)
+    weights = random_weights(len(genome.links), alleles, stream)
+    for index in range(len(genome.links)):
+        genome.links[index].weight = weights[index]
     for node in genome.nodes:
         node.bias = 0
     return genome

@@ -18,6 +18,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Numba compiles a function anew for each kind of integer, and for each constant. This gives the one kind.
 signed: Callable[[Any], int] = cast(Any, np.int64)
 
+_FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+HAS_AVX512 = "+avx512f" in _FEATURES
+
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parent.parent
 
@@ -51,7 +54,7 @@ def _sources_digest() -> bytes:
 
 @cache
 def _cpu_digest() -> str:
-    cpu = config.CPU_NAME, config.CPU_FEATURES, binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+    cpu = config.CPU_NAME or binding.get_host_cpu_name(), _FEATURES
     return hashlib.sha256(repr(cpu).encode()).hexdigest()[:12]
 
 

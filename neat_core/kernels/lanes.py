@@ -15,7 +15,7 @@ from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from neat_core.kernels.activations import ACTIVATIONS
-from neat_core.kernels.compiler import inlined
+from neat_core.kernels.compiler import compiled, inlined, signed
 from neat_core.kernels.vector import Vector
 
 WIDTH = 64
@@ -36,7 +36,7 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, ir.VectorType(ir.FloatType(), WIDTH))
 
 
-def _instruction(result: Any, width: int = WIDTH, **parameters: Any) -> Callable[[Callable[..., Any]], Any]:
+def _instruction(result: Any, **parameters: Any) -> Callable[[Callable[..., Any]], Any]:
     """Make a Numba intrinsic of a function on Vectors. A number passed for an unlisted parameter fills all lanes."""
 
     def decorate(function: Callable[..., Any]) -> Any:
@@ -51,7 +51,7 @@ def _instruction(result: Any, width: int = WIDTH, **parameters: Any) -> Callable
                 if kind == _LANES:
                     return Vector(builder, value)
                 number = context.cast(builder, value, kind, types.float32)
-                return Vector(builder, builder.bitcast(number, ir.VectorType(number.type, 1))).lanes([0] * width)
+                return Vector(builder, builder.bitcast(number, ir.VectorType(number.type, 1))).lanes([0] * WIDTH)
 
             computed = function(*map(argument, names, signature.args, values))
             if result == types.float32:
@@ -85,7 +85,6 @@ class _Memory:
 
 
 formula = _instruction(_LANES)
-number_formula = _instruction(types.float32, width=1)
 
 
 def _define_operator(symbol: Callable[[Any, Any], Any]) -> None:
@@ -185,6 +184,14 @@ def slope(kind: Any, x: Vector, y: Vector) -> Vector:
 @inlined
 def rows_for(count: int) -> int:
     return (count + WIDTH - 1) // WIDTH
+
+
+@compiled
+def blank(rows: int) -> np.ndarray:
+    """Rows of lanes, zeroed and aligned to a cache line."""
+    spacious = np.zeros(rows * WIDTH + 16, np.float32)
+    skip = -signed(spacious.ctypes.data) % 64 // 4
+    return spacious[skip : skip + rows * WIDTH]
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:

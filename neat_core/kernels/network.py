@@ -1,15 +1,15 @@
 """A genome laid out for speed, and its forward and backward pass over one tile."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from neat_core.genetics.genome import Genome
-from neat_core.kernels.compiler import compiled, inlined, signed
+from neat_core.kernels.compiler import HAS_AVX512, compiled, inlined, signed
 from neat_core.kernels.lanes import (
-    WIDTH,
     activate,
     add_products,
+    blank,
     load,
     multiply_add,
     rows_for,
@@ -43,14 +43,6 @@ class Network(NamedTuple):
     fan_places: np.ndarray  # uint32 parameters
     values: np.ndarray  # a row of lanes for each slot, then a row of zeros
     deltas: np.ndarray  # the same: the loss's derivative by each node's sum
-
-
-@compiled
-def blank(rows: int) -> np.ndarray:
-    """Rows of lanes, zeroed and aligned to a cache line."""
-    spacious = np.zeros(rows * WIDTH + 16, np.float32)
-    skip = -signed(spacious.ctypes.data) % 64 // 4
-    return spacious[skip : skip + rows * WIDTH]
 
 
 @compiled
@@ -129,14 +121,25 @@ def read_inputs(network: Network, tile: np.ndarray) -> None:
 
 
 @inlined
+def places_of(network: Network, node: Any) -> tuple[Any, Any, Any]:
+    """Where a node's bias is, where its weights end, and how many of them it works through with its twin.
+
+    Two sums fit in registers only with AVX-512. Elsewhere each node does the same steps in the same order alone.
+    """
+    common = network.common[node] if HAS_AVX512 else 0
+    return np.uint64(network.starts[node]), np.uint64(network.starts[node + ONE]), np.uint64(common)
+
+
+@inlined
 def forward(network: Network, keep_slopes: bool) -> None:
     """Compute each node's value. Its activation's slope is left where `backward` will put its delta."""
-    starts, sources, parameters, values = network.starts, network.sources, network.parameters, network.values
+    sources, parameters, values = network.sources, network.parameters, network.values
     twins_total = splat(0)
     for node in range(np.uint64(len(network.activations))):
-        bias, end, common = np.uint64(starts[node]), np.uint64(starts[node + ONE]), np.uint64(network.common[node])
-        total, twins_total = twins_total + splat(parameters[bias]), splat(0)
-        if not node & ONE:
+        bias, end, common = places_of(network, node)
+        total = twins_total if common and node & ONE else splat(parameters[bias])
+        if common and not node & ONE:
+            twins_total = splat(parameters[end])
             for step in range(ONE, common + ONE):
                 value = load(values, sources[bias + step])
                 total = multiply_add(parameters[bias + step], value, total)
@@ -153,7 +156,7 @@ def forward(network: Network, keep_slopes: bool) -> None:
 @inlined
 def backward(network: Network, gradient: np.ndarray) -> None:
     """Given what the loss itself adds to each output's delta, find all deltas and add to the gradient."""
-    starts, sources, values, deltas = network.starts, network.sources, network.values, network.deltas
+    sources, values, deltas = network.sources, network.values, network.deltas
     twins_delta = splat(0)
     for index in range(len(network.activations) - 1, -1, -1):
         node, slot, total = np.uint64(index), np.uint64(network.inputs + index), splat(0)
@@ -164,7 +167,7 @@ def backward(network: Network, gradient: np.ndarray) -> None:
         delta = total + load(deltas, slot) if is_output else total * load(deltas, slot)
         store(deltas, slot, delta)
 
-        bias, end, common = np.uint64(starts[node]), np.uint64(starts[node + ONE]), np.uint64(network.common[node])
+        bias, end, common = places_of(network, node)
         add_products(gradient, bias, delta, 1)
         for place in range(bias + common + ONE, end):
             add_products(gradient, place, delta, load(values, sources[place]))

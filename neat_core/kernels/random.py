@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from neat_core.kernels.compiler import compiled, inlined, signed
-from neat_core.kernels.lanes import number_formula
+from neat_core.kernels.lanes import blank, formula, load, rows_for, store
 
 Stream = np.ndarray  # int64 (1,): the state
 
@@ -65,13 +65,19 @@ def below(stream: Stream, bound: int) -> int:
     return int(uniform(stream) * bound)
 
 
-@number_formula
-def box_muller(share: Any, angle: Any) -> Any:
+@formula
+def box_muller(share: Any, turn: Any) -> Any:
     """On our own logarithm and sine, since the system's may differ between CPUs."""
-    return abs(share.log() * -2).sqrt() * angle.sin()
+    return abs(share.log() * -2).sqrt() * (turn * (2 * np.pi)).sin()
 
 
-@inlined
-def normal(stream: Stream) -> float:
-    bits = next_bits(stream)
-    return np.float64(box_muller(((bits >> 24) + 1) / 2.0**39, (bits % 2**24) * (np.pi / 2.0**23)))
+@compiled
+def normals(stream: Stream, count: int) -> np.ndarray:
+    """Standard Gaussian numbers; the array is padded to whole rows of lanes."""
+    shares, turns = blank(rows_for(count)), blank(rows_for(count))
+    for index in range(count):
+        bits = next_bits(stream)
+        shares[index], turns[index] = ((bits >> 24) + 1) / 2.0**39, bits % 2**24 / 2.0**24
+    for row in range(rows_for(count)):
+        store(shares, row, box_muller(load(shares, row), load(turns, row)))
+    return shares

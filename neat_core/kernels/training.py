@@ -6,9 +6,9 @@ import numpy as np
 
 from neat_core.genetics.genome import Population, genome_at
 from neat_core.kernels.compiler import compiled, entry
-from neat_core.kernels.lanes import PARTS, WIDTH, formula, load, multiply_add, splat, store, take_sums
+from neat_core.kernels.lanes import PARTS, WIDTH, blank, formula, load, multiply_add, splat, store, take_sums
 from neat_core.kernels.loss import write_output_deltas
-from neat_core.kernels.network import Network, backward, blank, forward, lay_out, read_inputs, write_back
+from neat_core.kernels.network import Network, backward, forward, lay_out, read_inputs, write_back
 from neat_core.kernels.random import below, open_stream, uniform
 from neat_core.kernels.scoring import Rows
 
