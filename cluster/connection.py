@@ -4,6 +4,7 @@ import atexit
 import logging
 import os
 import signal
+import socket
 import sys
 import threading
 from collections.abc import Iterator
@@ -54,20 +55,30 @@ def _joined(address: Any) -> Iterator[None]:
             f"The cluster address {address} is not the HOST:PORT of a Ray head. "
             "Run on a node of the cluster with the address `auto`, or go through `ray job submit`."
         )
+    if address != "auto":
+        _require_listener(address)
     with ExitStack() as stack:
-        # By default Ray tries an address for a quarter of an hour.
-        with changed_environment({**DRIVER, "RAY_NUM_REDIS_GET_RETRIES": "2"}):
+        with changed_environment(DRIVER):
             from ray.exceptions import AuthenticationError
 
             try:
                 stack.enter_context(_session(address=address))
             except AuthenticationError as error:
                 raise InputError(f"The Ray cluster at {address} needs its token in RAY_AUTH_TOKEN: {error}") from error
-            except ValueError as error:
-                raise InputError(f"Cannot use the cluster address {address}: {error}") from error
             except ConnectionError as error:
                 raise ClusterLost(f"No Ray head answers at {address}.") from error
         yield
+
+
+def _require_listener(address: str) -> None:
+    """Ray would try a wrong address for many minutes."""
+    host, _, port = address.rpartition(":")
+    if not (host and port.isdecimal() and int(port) < 2**16):
+        raise InputError(f"The cluster address {address} is none of HOST:PORT, auto, local and inline.")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except OSError as error:
+        raise ClusterLost(f"No Ray head answers at {address}: {error}.") from error
 
 
 @contextmanager

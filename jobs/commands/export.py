@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from cluster.storage import require_lasting
 from neat_core.errors import InputError
 
 
@@ -34,6 +35,7 @@ def export(
         out.exists() and out.resolve() == model.resolve()
     ):
         raise InputError(f"--out {out} could replace a model or a run's file. Name a .h, .onnx or .py file.")
+    require_lasting(out)
     loaded = Model.load(model)
     if form == Format.onnx:
         from jobs.export import onnx

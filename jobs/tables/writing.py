@@ -13,6 +13,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.csv
 
+from cluster.storage import require_lasting
 from jobs.tables import files
 from neat_core.errors import InputError
 from neat_core.evaluator import usable_cores
@@ -26,6 +27,7 @@ def check_destination(out: Path | None, sources: Iterable[Path]) -> None:
     """Refuse, before any work, what could not be written or would replace an input."""
     if out is None:
         return
+    require_lasting(out)
     if out.is_dir() or files.has_suffix(out, files.WORKBOOK):
         raise InputError(f"--out {out}: give the name of a .csv, .tsv, .csv.gz, .parquet or .arrow file.")
     if out.exists() and any(source.exists() and out.samefile(source) for source in sources):

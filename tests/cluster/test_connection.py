@@ -2,6 +2,7 @@ import ipaddress
 import os
 import signal
 import site
+import socket
 import sys
 import tempfile
 from pathlib import Path
@@ -12,6 +13,7 @@ import pytest
 
 from cluster import RayEvaluator, open_evaluator
 from cluster.environment import allocated_memory, embedded_environment, node_environment, node_folder
+from cluster.errors import ClusterLost
 from cluster.storage import require_lasting
 from jobs.job import load_job
 from jobs.tables import load_dataset
@@ -61,6 +63,11 @@ def test_inline_runs_and_refused_addresses_never_import_ray(tmp_path):
         assert evaluator.workers == 2
     with pytest.raises(InputError, match="HOST:PORT"):
         RayEvaluator("ray://127.0.0.1:10001")
+    with pytest.raises(InputError, match="auto, local and inline"):
+        RayEvaluator("inlin")
+    with socket.socket() as deaf, pytest.raises(ClusterLost, match="No Ray head answers"):
+        deaf.bind(("127.0.0.1", 0))
+        RayEvaluator(f"127.0.0.1:{deaf.getsockname()[1]}")
     assert "ray" not in sys.modules
 
 

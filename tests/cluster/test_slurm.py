@@ -73,9 +73,10 @@ def test_jobs_share_nodes_and_cancelling_one_leaves_the_other_alone(tmp_path):
     expected = inline_model(job)
     output_of(*slurm_command(job, cancelled, "--cpus-per-task=1", "--set", "evolution.generations=1000000"))
     script = output_of(*slurm_command(job, survivor, "--cpus-per-task=1", "--dry-run"))
+    wait_until(lambda: uses_both_nodes(cancelled))
     output_of("sbatch", input=script)
 
-    wait_until(lambda: uses_both_nodes(cancelled) and uses_both_nodes(survivor))
+    wait_until(lambda: uses_both_nodes(survivor))
     tokens, folders = variable_values("RAY_AUTH_TOKEN"), variable_values("RAY_TMPDIR")
     public = [" ".join(process.info["cmdline"] or ()).encode() for process in psutil.process_iter(["cmdline"])]
     output_of("scancel", "1")
@@ -98,3 +99,10 @@ def test_slurm_shows_the_drivers_exit_status(tmp_path):
     job.write_text("no_such_setting: 1")
     assert subprocess.run(["sbatch", "--wait"], input=script, text=True).returncode == 2
     assert job_field(1, "JobState") == "FAILED"
+
+
+@on_slurm
+def test_a_study_runs_on_one_node(tmp_path):
+    job, folder = write_job(tmp_path / "job", 2), tmp_path / "study"
+    output_of(*slurm_command(job, folder, "--nodes", "1", "--study", "--wait"))
+    assert len((folder / "results.csv").read_text().splitlines()) == 1 + 3
