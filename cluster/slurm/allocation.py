@@ -101,10 +101,8 @@ def requeue(limit: int) -> None:
     if should_requeue(state, restarts, limit):
         _say(f"Requeueing job {job} ({restarts + 1} of at most {limit} times).")
         subprocess.run(["scontrol", "requeue", job])
-    else:
-        _say(
-            f"Job {job} is {state} after {restarts} of at most {limit} requeues. If it ends, submit it again to go on."
-        )
+    elif restarts >= limit:
+        _say(f"Job {job} has used its {limit} requeues. Submit it again to go on.")
 
 
 def should_requeue(state: str, restarts: int, limit: int) -> bool:
