@@ -29,6 +29,10 @@ class Archive:
         if (kept >= known).any():
             self.genomes, self.entries = joined([self.genomes, genomes]).take(kept), entries[kept]
 
+    @property
+    def least_error(self) -> float:
+        return float(self.entries["error"].min(initial=np.inf))
+
     def front(self) -> np.ndarray:
         """From small to large, the best of each size class that beats all smaller ones. It ends with the champion."""
         leaders = _firsts(_size_class(self.entries["connections"]))

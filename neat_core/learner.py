@@ -62,7 +62,7 @@ class Learner:
         """Run one generation and return its metrics. If the evaluator raises, nothing has changed."""
         started, asked, planner = time.perf_counter(), self._evolution.ask(), self._planner
         known = self._elite_errors[: 0 if planner.samples_rows else None]  # on fresh rows, elites must prove themselves
-        plan, workers = planner.generation_plan(self.generation, self._elite_errors), self._evaluator.workers
+        plan, workers = planner.generation_plan(self.generation, self._archive.least_error), self._evaluator.workers
         shards = self._shards(asked, len(known), self._evolution.elites, plan, Purpose.DEVELOP)
         sent = time.perf_counter()
         done = self._evaluator.map(develop, self._rows, shards)
@@ -165,7 +165,7 @@ class Learner:
             return genomes
         prepared = self._prepared
         rows, _ = self._evaluator.submit(prepare_refit, *self._source, prepared.encoding, prepared.target_scale)
-        shards = self._shards(genomes, 0, 0, self._planner.refit_plan(self._elite_errors), Purpose.REFIT)
+        shards = self._shards(genomes, 0, 0, self._planner.refit_plan(self._archive.least_error), Purpose.REFIT)
         return joined(_genomes(shards, self._evaluator.map(develop, rows, shards)))
 
     def _model(self, members: Population) -> Model:

@@ -16,6 +16,7 @@ PRICED_ROWS = 20_000  # beyond this, more rows do not make size any cheaper
 OPENING_SURCHARGE, SURCHARGE_GENERATIONS = 60, 10
 # Multiples of the price when the champion is chosen. Validation error already punishes overfitting.
 CHOICE_ON_VALIDATION, CHOICE_ON_TRAINING = 1, 30
+REGRESSION_DECAY = 12
 REFIT_RATE = 0.3  # as a share of the training rate
 
 
@@ -25,6 +26,7 @@ class Planner:
         self.measure = MEASURES.index(settings.evolution.fitness)
         self._settings, self._all_tiles = settings, _tiles(rows)
         self._is_regression = prepared.training_sample.kind == VALUES
+        self._answers = len(prepared.target_scale.centers)
         self._price = growth.price / min(rows, PRICED_ROWS)
         self._choice_price = self._price * (CHOICE_ON_VALIDATION if prepared.validation else CHOICE_ON_TRAINING)
         tiles = _tiles(rows if training.fitness_rows == "all" else min(training.fitness_rows, rows))
@@ -42,18 +44,20 @@ class Planner:
         cap = NO_CAP if model.max_connections is None else model.max_connections // model.ensemble
         self._plan = Plan(lesson, Guidance(growth.grow_share, growth.prune_share, cap), alleles, self.measure, 0, tiles)
 
-    def generation_plan(self, generation: int, elite_errors: np.ndarray) -> Plan:
+    def generation_plan(self, generation: int, champion_error: float) -> Plan:
         plan = self._plan
-        if self._is_regression:  # a prior on weights counts for as much as the noise that is left
-            decay = plan.lesson.weight_decay * min(2 * float(elite_errors.min(initial=np.inf)), 1)
+        if self._is_regression:
+            # Ridge regression's best penalty is proportional to the ratio of noise to signal.
+            noise = min(2 * champion_error / self._answers, 0.7)
+            decay = plan.lesson.weight_decay * REGRESSION_DECAY * noise / (1 - noise)
             plan = plan._replace(lesson=plan.lesson._replace(weight_decay=decay))
         if self.samples_rows:
             random = generator(self._settings.seed, Purpose.SAMPLE, generation)
             plan = plan._replace(first_tile=int(random.integers(self._all_tiles)))
         return plan
 
-    def refit_plan(self, elite_errors: np.ndarray) -> Plan:
-        plan, training = self.generation_plan(0, elite_errors), self._settings.training
+    def refit_plan(self, champion_error: float) -> Plan:
+        plan, training = self.generation_plan(0, champion_error), self._settings.training
         rate = training.rate * REFIT_RATE
         lesson = plan.lesson._replace(steps=training.final_steps, rate=rate, rate_spread=1.0, anneal=True)
         return plan._replace(lesson=lesson, guidance=Guidance(), first_tile=0, tiles=1)

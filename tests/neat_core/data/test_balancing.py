@@ -30,7 +30,7 @@ def test_the_imbalance_matches_worked_examples(counts, expected):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_subsampling_reaches_the_tolerance_and_takes_no_row_twice(seed):
-    dataset = table([[900, 300, 200], [500, 200, 300], [2000, 400, 100]])
+    dataset = table([[900, 400, 500], [500, 200, 300], [1300, 700, 500]])
     rows, _, report = balanced(dataset, "subsample", seed)
     counts = np.bincount(dataset.targets[rows])
     assert len(set(rows)) == len(rows) == report["after"]["rows"]
