@@ -57,9 +57,9 @@ class Worker:
         return socket.gethostname(), ray.get_runtime_context().get_node_id(), installed_version()
 
     def warm_up(self) -> None:
-        from neat_core.warm_up import warm_up_worker
+        from neat_core.warm_up import warm_up
 
-        warm_up_worker()
+        warm_up()
 
     def take_shortcut(self, path: str) -> bool:
         """Also answer `run` on the driver's socket, which is out of reach of another user or container."""

@@ -72,7 +72,9 @@ def test_saving_and_restoring_every_generation_changes_nothing(fitness_rows):
 
 
 def test_the_reloaded_champion_scores_as_it_was_logged():
-    learner = learner_of(rings(), preset="shm", data={"test_share": 0, "validation_share": 0}, training={"final_steps": 0})
+    learner = learner_of(
+        rings(), preset="shm", data={"test_share": 0, "validation_share": 0}, training={"final_steps": 0}
+    )
     best = max(line["best_fitness"] for line in run(learner))
     reloaded = Model.from_json(learner.finish().model.to_json())
     assert scored(reloaded, rings())["loss"] == pytest.approx(-best, rel=1e-5)

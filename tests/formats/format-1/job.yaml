@@ -66,7 +66,7 @@ species:
 growth:
   grow_share: 0.15
   prune_share: 0.25
-  price: 0.2
+  price: 0.1
 training:
   steps: 5
   batch_rows: 128
@@ -75,7 +75,7 @@ training:
   rate: 0.03
   rate_spread: 8.0
   anneal: true
-  weight_decay: 1.5
+  weight_decay: 1.0
   final_steps: 20
 model:
   max_connections: null
@@ -89,6 +89,9 @@ checkpoint:
 study:
   folds: subjects
   repeats: 1
+  grid: {}
+  targets: []
+  concurrent: null
 cluster:
   address: inline
   workers: null
