@@ -3,7 +3,7 @@
 import pandas  # noqa: F401  (pyarrow imports it on first use)
 
 import jobs.cli
-import jobs.runs.launch  # noqa: F401
+import jobs.studies.launch  # noqa: F401
 from neat_core.warm_up import warm_up
 
 warm_up()

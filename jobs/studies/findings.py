@@ -35,6 +35,7 @@ class Contender(NamedTuple):
     """A setting or a baseline."""
 
     name: str
+    key: str  # the score's name
     by_unit: dict[str, float]
     difference: Difference | None
     runs: int
@@ -47,14 +48,14 @@ class Contender(NamedTuple):
 
     @property
     def interval(self) -> Interval | None:
-        return mean_interval(list(self.by_unit.values()))
+        found, lowest = mean_interval(list(self.by_unit.values())), -np.inf if self.key == "r2" else 0.0
+        return found and Interval(max(found.low, lowest), min(found.high, 1.0))
 
 
 class Finding(NamedTuple):
     """About one target."""
 
     target: str
-    key: str  # the score's name
     unit: str  # subject or seed
     scored_on: list[str]
     settings: list[Contender]
@@ -63,6 +64,10 @@ class Finding(NamedTuple):
     is_chosen: bool
     chosen_by_fold: Contender | None
     leader_results: list[Result]
+
+    @property
+    def key(self) -> str:
+        return self.leader.key
 
     @property
     def confusion(self) -> list[list[int]] | None:
@@ -92,7 +97,6 @@ def _finding(target: str, finished: Finished) -> Finding:
     by_fold = _chosen_by_fold(finished) if chosen and own[0].run.held_out else []
     return Finding(
         target,
-        main_score(own[0].scores),
         "subject" if own[0].run.held_out else "seed",
         sorted({_summary(result)["scored_on"] for results in finished.values() for result in results}),
         list(settings.values()),
@@ -131,7 +135,7 @@ def _chosen_by_fold(finished: Finished) -> list[Result]:
 
 def _setting(name: str, results: Sequence[Result], standard: dict[Any, float] | None) -> Contender:
     validation = [score for result in results if (score := result.validation_score) is not None]
-    contender = _contender(name, list(_observations(results, lambda result: result.scores)), standard, len(results))
+    contender = _contender(name, list(_observations(results, lambda result: result.scores)), standard, results)
     connections = median(_summary(result)["connections"] for result in results)
     return contender._replace(validation=fmean(validation) if validation else None, connections=connections)
 
@@ -139,15 +143,17 @@ def _setting(name: str, results: Sequence[Result], standard: dict[Any, float] | 
 def _baseline(name: str, results: Sequence[Result], standard: dict[Any, float]) -> Contender:
     fitted = [result for result in results if name in _summary(result)["baselines"]]
     observations = list(_observations(fitted, lambda result: _summary(result)["baselines"][name]))
-    return _contender(name.replace("_", " "), observations, standard, len(fitted))
+    return _contender(name.replace("_", " "), observations, standard, fitted)
 
 
-def _contender(name: str, observations: list[Observation], standard: dict[Any, float] | None, runs: int) -> Contender:
+def _contender(
+    name: str, observations: list[Observation], standard: dict[Any, float] | None, results: Sequence[Result]
+) -> Contender:
     gaps = [(cell, score - standard[cell]) for cell, score in observations if standard and cell in standard]
     by_unit, difference = list(_by_unit(gaps).values()), None
     if by_unit:
         difference = Difference(fmean(by_unit), mean_interval(by_unit), sum(gap > 0 for gap in by_unit), len(by_unit))
-    return Contender(name, _by_unit(observations), difference, runs)
+    return Contender(name, main_score(results[0].scores), _by_unit(observations), difference, len(results))
 
 
 def _observations(results: Iterable[Result], scores_of: Callable[[Result], dict[str, Any]]) -> Iterator[Observation]:

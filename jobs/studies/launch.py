@@ -115,6 +115,8 @@ def _finish_runs(study: Study, folder: StudyFolder, stop: Stop, display: Display
 def _reopen(planned: Planned, study: StudyFolder) -> bool:
     """Whether the run has work left. If so it stops counting as finished now, not only when its turn comes."""
     folder = study.run(planned.run)
+    if not folder.holds_run:
+        return True
     summary = folder.read(folder.summary)
     if summary and summary["ending_settings"] == start.ending_settings(planned.job):
         if not folder.report.exists():
@@ -122,6 +124,6 @@ def _reopen(planned: Planned, study: StudyFolder) -> bool:
         return False
     if summary:
         folder.summary.unlink()
-    elif folder.holds_run and not checkpoints.newest_generation(folder.checkpoints):
+    elif not checkpoints.newest_generation(folder.checkpoints):
         folder.start.unlink(missing_ok=True)  # nothing was learned, so the settings are free to change
     return True

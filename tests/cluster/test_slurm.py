@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from tests.ray_helpers import BIN, ROOT, in_own_process, inline_model, output_of, wait_until, write_job
+from tests.studies import finished_at, outcome_of
 
 pytestmark = pytest.mark.system
 on_slurm = in_own_process(ROOT / "tests/rigs/slurm-lab")
@@ -24,6 +25,11 @@ def slurm_command(job, run, *options):
 
 def job_field(number, name):
     return re.search(rf"\b{name}=(.*?)( \w+=|\s*\n)", output_of("scontrol", "show", "job", str(number)))[1]
+
+
+def restart_soon(number):
+    """Not at once: within the second of the requeue, the nodes refuse the job as one that was just killed."""
+    output_of("scontrol", "update", f"job={number}", "StartTime=now+2")
 
 
 def metrics(run):
@@ -59,12 +65,48 @@ def test_a_signalled_job_requeues_and_ends_with_the_same_model(tmp_path):
     wait_until(lambda: job_field(1, "JobState") == "PENDING")
     assert len(metrics(run)) < GENERATIONS
     time.sleep(2)  # a node refuses a job that starts again within the second in which it ended
-    output_of("scontrol", "update", "job=1", "StartTime=now")
+    restart_soon(1)
 
     assert submission.wait() == 0, output_of("tail", *Path("/run/slurm").glob("*.log"))
     assert [job_field(1, name) for name in ("JobState", "Restarts")] == ["COMPLETED", "1"]
     assert (run / "model.json").read_bytes() == expected
     assert [line["generation"] for line in metrics(run)] == list(range(1, GENERATIONS + 1))
+
+
+@on_slurm
+def test_a_study_outlives_a_node_and_a_requeue(tmp_path):
+    job, study, inline = write_job(tmp_path / "job", 60), tmp_path / "study", tmp_path / "inline"
+    repeats = "--set", "study.repeats=3"
+    submission = subprocess.Popen(slurm_command(job, study, "--study", "--wait", *repeats))
+
+    wait_until(
+        lambda: (
+            {host for run in study.glob("*/") for line in metrics(run) for host in line["shards_by_host"]}
+            >= {"n1", "n2"}
+        )
+    )
+    lost = [
+        process
+        for process in psutil.process_iter(["name"])
+        if process.info["name"].startswith(("raylet", "ray::Worker"))
+        and process.environ().get("SLURMD_NODENAME") == "n2"
+    ]
+    assert lost
+    for process in lost:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    before_the_loss = finished_at(study)
+    wait_until(lambda: len(finished_at(study)) > len(before_the_loss))
+    output_of("scancel", "--batch", "--signal=USR1", "1")
+    wait_until(lambda: job_field(1, "JobState") == "PENDING")
+    before_the_requeue = finished_at(study)
+    assert len(before_the_requeue) < 9
+    restart_soon(1)
+
+    assert submission.wait() == 0
+    assert before_the_requeue.items() <= finished_at(study).items()
+    output_of(BIN / "neat-cluster", "study", job, "--out", inline, *repeats, "--set", "cluster.address=inline")
+    assert outcome_of(study) == outcome_of(inline)
 
 
 @on_slurm

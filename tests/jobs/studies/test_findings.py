@@ -1,0 +1,69 @@
+import pytest
+from scipy import stats
+
+from jobs.studies.findings import find
+from jobs.studies.plan import Run
+from jobs.studies.results import Result
+
+
+def result(subject, test, validation=None, setting="a", seed=0, baseline=None):
+    def scores(score):
+        by_subject = {subject: {"balanced_accuracy": score}}
+        return {"balanced_accuracy": score, "by_subject": by_subject, "confusion": [[3, 1], [0, seed]]}
+
+    summary = {
+        "scored_on": "test",
+        "scores": {"test": scores(test)} | ({} if validation is None else {"validation": scores(validation)}),
+        "baselines": {} if baseline is None else {"line": scores(baseline)},
+        "connections": 10,
+    }
+    return Result(Run("", "y", {"k": setting}, (subject,) if subject else (), seed), "finished", None, summary)
+
+
+def test_the_interval_is_over_subjects_however_many_seeds_there_are():
+    means = {"p": 0.6, "q": 0.62, "r": 0.7}
+    [found] = find(result(p, mean + seed / 100, seed=seed + 1) for p, mean in means.items() for seed in (-1, 0, 1))
+    assert found.leader.mean == pytest.approx(0.64)
+    assert found.leader.interval == pytest.approx(stats.ttest_1samp(list(means.values()), 0).confidence_interval())
+    assert found.confusion == [[27, 9], [0, 9]]
+
+
+def test_an_interval_keeps_to_the_scores_that_are_possible():
+    [found] = find([result("p", 0.1), result("q", 0.9)])
+    assert found.leader.interval == (0, 1)
+
+
+def test_differences_are_paired():
+    ours, theirs = [0.5, 0.7, 0.9, 0.8], [0.48, 0.67, 0.89, 0.81]
+    [found] = find(result(p, a, baseline=b) for p, a, b in zip("pqrs", ours, theirs, strict=True))
+    difference = found.baselines[0].difference
+    assert difference.interval == pytest.approx(stats.ttest_rel(theirs, ours).confidence_interval())
+    assert (difference.ahead, difference.units) == (1, 4)
+
+
+def test_the_validation_score_chooses_even_against_the_test_score():
+    [found] = find([result(p, *scores) for p in "pq" for scores in ((0.9, 0.6, "a"), (0.5, 0.7, "b"))])
+    assert (found.leader.name, found.leader.mean, found.is_chosen) == ("k=b", 0.5, True)
+
+
+def test_without_validation_scores_nothing_is_chosen():
+    [found] = find([result(p, *scores) for p in "pq" for scores in ((0.5, None, "a"), (0.9, None, "b"))])
+    assert (found.leader.name, found.is_chosen, found.chosen_by_fold) == ("k=a", False, None)
+
+
+def test_a_setting_gains_nothing_by_failing_on_the_hard_fold():
+    [found] = find([result("easy", 0.9, 0.90, "a"), result("easy", 0.8, 0.91, "b"), result("hard", 0.2, 0.3, "b")])
+    assert found.leader.name == "k=b"
+    assert found.settings[0].difference.mean == pytest.approx(0.1)
+
+
+def test_the_choice_within_a_fold_uses_no_other_folds_validation():
+    runs = [("p", 0.1, 0.9, "a"), ("p", 0.2, 0.5, "b"), ("q", 0.3, 0.5, "a"), ("q", 0.4, 0.6, "b")]
+    [found] = find(result(*run) for run in runs)
+    assert found.leader.by_unit == {"p": 0.1, "q": 0.3}
+    assert found.chosen_by_fold.by_unit == {"p": 0.1, "q": 0.4}
+
+
+def test_without_folds_the_unit_is_the_seed():
+    [found] = find([result(None, 0.5, seed=0), result(None, 0.7, seed=1)])
+    assert (found.unit, found.leader.by_unit) == ("seed", {"seed 0": 0.5, "seed 1": 0.7})
