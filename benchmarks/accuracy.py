@@ -25,12 +25,19 @@ from neat_core.warm_up import warm_up
 CAPS = 50, 100, 200
 ABLATIONS = {
     "The default preset": {},
-    "No backpropagation": {"training": {"steps": 0, "final_steps": 0}, "mutation.perturb_weight": 0.1, "mutation.perturb_deviation": 0.3},
-    "No guidance": {"growth": {"grow_share": 0, "prune_share": 0}, "mutation": dict.fromkeys(["add_node", "add_connection", "remove_connection"], 0.5)},
+    "No backpropagation": {
+        "training": {"steps": 0, "final_steps": 0},
+        "mutation": {"perturb_weight": 0.1, "perturb_deviation": 0.3},
+    },
+    "No guidance": {
+        "growth": {"grow_share": 0, "prune_share": 0},
+        "mutation": {"add_node": 0.5, "add_connection": 0.5, "remove_connection": 0.5},
+    },
     "No speciation": {"species.target": 1},
     "No crossover": {"mutation.crossover": 0},
     "No price on size": {"growth.price": 0},
-}  # fmt: skip
+    "No distillation": {"training.distillation_rounds": 0},
+}
 
 
 class Result(NamedTuple):

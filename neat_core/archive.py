@@ -4,12 +4,13 @@ import numpy as np
 
 from neat_core.genetics.genome import Population, joined
 from neat_core.kernels.lanes import WIDTH
-from neat_core.kernels.loss import LABEL, VALUES
-from neat_core.kernels.scoring import Rows, predict_tiles
+from neat_core.kernels.loss import LABEL
+from neat_core.kernels.scoring import Rows, summed_answers
 from neat_core.state import State, population_from, population_state
 
 ENTRY = np.dtype([("connections", "i8"), ("species", "i8"), ("error", "f8"), ("cost", "f8")])
 CANDIDATES = 64  # for an ensemble
+TEACHERS = 8
 CHOICE_CELLS = 2**17  # rows × answers on which its members are chosen
 
 
@@ -46,19 +47,22 @@ class Archive:
         if size == 1:
             return members
         inputs = self.genomes.inputs
-        answers = self.genomes.outputs if rows.kind == VALUES else max(self.genomes.outputs, 2)
+        answers = max(self.genomes.outputs, 2)
         rows = rows._replace(tiles=rows.tiles[: -(-CHOICE_CELLS // (answers * WIDTH))])
         weights, truth = rows.tiles[:, inputs : inputs + 1], rows.tiles[:, inputs + 1 :]
         if rows.kind == LABEL:
             truth = truth == np.arange(answers)[:, None]
-        misses = {index: -truth.astype(np.float32) for index in members + candidates}
-        for index, miss in misses.items():
-            predict_tiles(self.genomes.genome(index), rows, miss)
+        misses = {index: summed_answers([self.genomes.genome(index)], rows) - truth for index in members + candidates}
         while candidates and len(members) < size:
             total = sum(misses[index] for index in members)
             errors = [(np.square(total + misses[index]) * weights).sum(dtype=np.float64) for index in candidates]
             members.append(candidates.pop(int(np.argmin(errors))))
         return members
+
+    def teachers(self, rows: Rows) -> list[int]:
+        """An ensemble without members so far behind the champion that they would teach it their faults."""
+        errors = self.entries["error"]
+        return [index for index in self.ensemble(TEACHERS, rows) if errors[index] <= 1.5 * errors[0]]
 
     def state(self) -> State:
         return {**population_state("archive", self.genomes), "archive.entries": self.entries}

@@ -9,17 +9,18 @@ from neat_core.archive import ENTRY, Archive
 from neat_core.data.dataset import Dataset
 from neat_core.data.preparation import Prepared, prepare, prepare_refit
 from neat_core.data.splitting import Split
-from neat_core.evaluator import Done, Evaluator, Handle
+from neat_core.evaluator import Evaluator, Handle
 from neat_core.evolution import Evolution, Ranking
-from neat_core.genetics.genome import Population, joined
-from neat_core.kernels.loss import LOSS, MISTAKES
+from neat_core.finishing import Finisher
+from neat_core.genetics.genome import Population
+from neat_core.kernels.loss import LOSS, MISTAKES, VALUES
 from neat_core.kernels.random import Purpose, genome_seeds
 from neat_core.kernels.scoring import Rows, mean_errors
 from neat_core.model import Model
 from neat_core.planning import Planner
 from neat_core.progress import finite, limit_reached, work_metrics
 from neat_core.settings import Settings
-from neat_core.shards import STAGES, Developed, Plan, Shard, develop, equal_parts
+from neat_core.shards import STAGES, develop, gathered, shards_of
 from neat_core.state import State, text_from, text_state
 
 LEAST_IMPROVEMENT = 0.001  # a smaller share of the champion's cost does not renew the patience
@@ -63,15 +64,14 @@ class Learner:
         started, asked, planner = time.perf_counter(), self._evolution.ask(), self._planner
         known = self._elite_errors[: 0 if planner.samples_rows else None]  # on fresh rows, elites must prove themselves
         plan, workers = planner.generation_plan(self.generation, self._archive.least_error), self._evaluator.workers
-        shards = self._shards(asked, len(known), self._evolution.elites, plan, Purpose.DEVELOP)
+        seeds = genome_seeds(self.settings.seed, Purpose.DEVELOP, self.generation, STAGES * asked.size)
+        shards = shards_of(asked, len(known), self._evolution.elites, seeds, plan, workers)
         sent = time.perf_counter()
         done = self._evaluator.map(develop, self._rows, shards)
         waited = time.perf_counter() - sent
 
-        population = asked
-        if any(each.result.genomes is not None for each in done):
-            population = joined([asked.part(0, len(known)), *_genomes(shards, done)])
-        errors, connections = np.concatenate([known, *(each.result.errors for each in done)]), population.connections()
+        population, errors = gathered(shards, done, asked.part(0, len(known)))
+        errors, connections = np.concatenate([known, errors]), population.connections()
         fitness = planner.fitness(errors, connections, self.generation)
         old_elites = self._evolution.elites
         ranking = self._evolution.tell(population, fitness)
@@ -106,15 +106,33 @@ class Learner:
 
     def finish(self) -> Outcome:
         """Choose the model and the front, and refit them on the training and validation rows together."""
-        archive, judging = self._archive, self._judging_rows
-        front, members = archive.front(), archive.ensemble(self.settings.model.ensemble, judging)
-        chosen, unfitted = np.union1d(front, members), archive.genomes.take(front)
-        losses = _errors(unfitted, judging, LOSS)
-        scores = 1 - (2 * losses if self._target.kind == "values" else _errors(unfitted, judging, MISTAKES))
-        refitted = self._refit(archive.genomes.take(chosen))
-        models = [self._model(refitted.take([position])) for position in chosen.searchsorted(front)]
-        points = map(FrontPoint, models, [model.connections for model in models], losses.tolist(), scores.tolist())
-        return Outcome(self._model(refitted.take(chosen.searchsorted(members))), list(points))
+        archive, judging, training = self._archive, self._judging_rows, self.settings.training
+        rounds = min(training.distillation_rounds, self.generation) if training.steps and training.final_steps else 0
+        distils = rounds > 0 and self.settings.model.ensemble == 1
+        front = archive.front()
+        members = archive.teachers(judging) if distils else archive.ensemble(self.settings.model.ensemble, judging)
+        chosen = np.union1d(front, members)
+        genomes = archive.genomes.take(chosen)
+        losses = _errors(genomes, judging, LOSS)
+        scores = 1 - (2 * losses / genomes.outputs if judging.kind == VALUES else _errors(genomes, judging, MISTAKES))
+
+        if training.final_steps:
+            rows, _ = self._evaluator.submit(
+                prepare_refit, *self._source, self._prepared.encoding, self._prepared.target_scale
+            )
+            finisher = Finisher(self._evaluator, rows, self.settings.seed)
+            genomes = finisher.refitted(genomes, self._planner.refit_plan(archive.least_error))
+        final = genomes.take(chosen.searchsorted(members))
+        if distils:
+            final = finisher.distilled(
+                final.take([0]), final, rounds, *self._planner.distillation_plans(archive.least_error)
+            )
+
+        def point(index: int) -> FrontPoint:
+            model = self._model(genomes.take([index]))
+            return FrontPoint(model, model.connections, float(losses[index]), float(scores[index]))
+
+        return Outcome(self._model(final), list(map(point, chosen.searchsorted(front))))
 
     def state(self) -> State:
         return {
@@ -138,13 +156,6 @@ class Learner:
     def _judging_rows(self) -> Rows:
         return self._prepared.validation or self._prepared.training_sample
 
-    def _shards(self, genomes: Population, first: int, elites: int, plan: Plan, purpose: Purpose) -> list[Shard]:
-        seeds = genome_seeds(self.settings.seed, purpose, self.generation, STAGES * genomes.size).reshape(STAGES, -1)
-        return [
-            Shard(genomes.part(start, end), min(max(elites - start, 0), end - start), seeds[:, start:end], plan)
-            for start, end in equal_parts(genomes, first, self._evaluator.workers)
-        ]
-
     def _judge_new_elites(self, population: Population, ranking: Ranking, old_elites: int, errors: np.ndarray) -> None:
         """Only the best of each species meets the validation rows, which limits how far they can be overfitted."""
         new = ranking.elites >= old_elites
@@ -160,14 +171,6 @@ class Learner:
         if entries["cost"].min(initial=np.inf) < before * (1 - LEAST_IMPROVEMENT):
             self._improved_at = self.generation
 
-    def _refit(self, genomes: Population) -> Population:
-        if not self.settings.training.final_steps:
-            return genomes
-        prepared = self._prepared
-        rows, _ = self._evaluator.submit(prepare_refit, *self._source, prepared.encoding, prepared.target_scale)
-        shards = self._shards(genomes, 0, 0, self._planner.refit_plan(self._archive.least_error), Purpose.REFIT)
-        return joined(_genomes(shards, self._evaluator.map(develop, rows, shards)))
-
     def _model(self, members: Population) -> Model:
         return Model.of(members, self._target, self._prepared.encoding, self._prepared.target_scale, self._recipe)
 
@@ -175,10 +178,6 @@ class Learner:
 def champion_of(state: State) -> Model:
     """The best single network of a checkpoint, before any refit."""
     return Model.from_json(text_from(state["champion"]))
-
-
-def _genomes(shards: list[Shard], done: list[Done[Developed]]) -> list[Population]:
-    return [each.result.genomes or shard.genomes for shard, each in zip(shards, done, strict=True)]
 
 
 def _errors(genomes: Population, rows: Rows, measure: int) -> np.ndarray:

@@ -17,7 +17,7 @@ from neat_core.errors import InputError
 from neat_core.genetics.genome import Genome, Population
 from neat_core.kernels.lanes import WIDTH
 from neat_core.kernels.loss import TARGET_KINDS
-from neat_core.kernels.scoring import Rows, predict_tiles
+from neat_core.kernels.scoring import Rows, summed_answers
 from neat_core.model_file import MAX_BYTES, ModelFile
 
 CELLS_AT_ONCE = 2**19  # a batch of encoded rows then stays in the CPU's cache
@@ -93,9 +93,7 @@ class Model:
             part = slice(start, min(start + batch, count))
             inputs = self.encoding.each_input(features, part if rows is None else rows[part])
             tiles = tiled(inputs, len(self.encoding.inputs), part.stop - start)
-            sums = np.zeros((len(tiles), answers, WIDTH), np.float32)
-            for network in self.networks:
-                predict_tiles(network, Rows(tiles, TARGET_KINDS.index(self.target.kind)), sums)
+            sums = summed_answers(self.networks, Rows(tiles, TARGET_KINDS.index(self.target.kind)))
             result[part] = sums.transpose(0, 2, 1).reshape(-1, answers)[: part.stop - start]
         result /= len(self.networks)
         centers, spreads = (np.array(numbers, np.float32) for numbers in self.target_scale)

@@ -62,6 +62,16 @@ class Planner:
         lesson = plan.lesson._replace(steps=training.final_steps, rate=rate, rate_spread=1.0, anneal=True)
         return plan._replace(lesson=lesson, guidance=Guidance(), first_tile=0, tiles=1)
 
+    def distillation_plans(self, champion_error: float) -> tuple[Plan, Plan]:
+        """For the rounds, and for the refit after them. Teachers' answers hold little noise, and need less decay."""
+        rounds, refit = (
+            plan._replace(
+                lesson=plan.lesson._replace(weight_decay=plan.lesson.weight_decay / 5), measure=LOSS, first_tile=0
+            )
+            for plan in (self.generation_plan(0, champion_error), self.refit_plan(champion_error))
+        )
+        return rounds, refit
+
     def fitness(self, errors: np.ndarray, connections: np.ndarray, generation: int) -> np.ndarray:
         """The price starts high and falls, so that a run sweeps from small networks to large ones."""
         fading = SURCHARGE_GENERATIONS / (SURCHARGE_GENERATIONS + generation)

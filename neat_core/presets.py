@@ -34,7 +34,7 @@ _PUBLISHED: Values = {
     "growth": {"grow_share": 0, "prune_share": 0, "price": 0},
     "training": {
         "fitness_rows": "all", "batch_rows": 128, "rate": 0.01, "rate_spread": 1, "anneal": False,
-        "weight_decay": 0, "final_steps": 0,
+        "weight_decay": 0, "final_steps": 0, "distillation_rounds": 0,
     },
 }  # fmt: skip
 

@@ -53,6 +53,7 @@ class TrainingSettings(Section):
     anneal: bool = True
     weight_decay: Amount = 1.0
     final_steps: Steps = 2000
+    distillation_rounds: Steps = 25
 
 
 class ModelSettings(Section):

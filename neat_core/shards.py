@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neat_core.evaluator import Done
 from neat_core.genetics.genome import Population, joined
 from neat_core.genetics.guidance import Guidance, reshape
 from neat_core.genetics.mutation import Alleles
@@ -60,6 +61,21 @@ def _trained(children: Population, rows: Rows, plan: Plan, seeds: np.ndarray) ->
     children = reshape(children, False, rows, guidance, alleles, seeds[2])
     train(children, rows, lesson._replace(steps=lesson.steps - lesson.steps // 2), seeds[3])
     return children
+
+
+def shards_of(genomes: Population, first: int, elites: int, seeds: np.ndarray, plan: Plan, workers: int) -> list[Shard]:
+    """Share out the genomes from `first` on. `seeds` has STAGES numbers for each genome."""
+    seeds = seeds.reshape(STAGES, genomes.size)
+    return [
+        Shard(genomes.part(start, end), min(max(elites - start, 0), end - start), seeds[:, start:end], plan)
+        for start, end in equal_parts(genomes, first, workers)
+    ]
+
+
+def gathered(shards: list[Shard], done: list[Done[Developed]], *before: Population) -> tuple[Population, np.ndarray]:
+    """The genomes as the workers left them, after any that were not sent, and the errors of those sent."""
+    parts = [each.result.genomes or shard.genomes for shard, each in zip(shards, done, strict=True)]
+    return joined([*before, *parts]), np.concatenate([each.result.errors for each in done])
 
 
 def equal_parts(population: Population, first: int, parts: int) -> list[tuple[int, int]]:

@@ -22,6 +22,7 @@ class Purpose(IntEnum):
     DEVELOP = 7
     REFIT = 8
     FITNESS = 9
+    JITTER = 10
 
 
 def generator(seed: int, purpose: Purpose, generation: int = 0) -> np.random.Generator:

@@ -1,13 +1,14 @@
 """Running genomes over many tiles, without learning."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from neat_core.genetics.genome import Genome, Population, genome_at
 from neat_core.kernels.compiler import entry
-from neat_core.kernels.lanes import load, store, sum_lanes
-from neat_core.kernels.loss import row_errors, write_predictions
+from neat_core.kernels.lanes import WIDTH, load, store, sum_lanes
+from neat_core.kernels.loss import VALUES, row_errors, write_predictions
 from neat_core.kernels.network import forward, lay_out, read_inputs
 
 
@@ -33,6 +34,17 @@ def mean_errors(population: Population, rows: Rows, measure: int, first_tile: in
             total += sum_lanes(row_errors(network, tile, rows.kind, measure) * load(tile, network.inputs))
         errors[index] = np.inf if np.isnan(total) else total / (tiles * rows.tiles.shape[2])
     return errors
+
+
+def summed_answers(genomes: Iterable[Genome], rows: Rows) -> np.ndarray:
+    """The sum of the genomes' probabilities or values, as float32 (tiles, answers, 64)."""
+    first, *others = genomes
+    sums = np.zeros(
+        (len(rows.tiles), first.outputs if rows.kind == VALUES else max(first.outputs, 2), WIDTH), np.float32
+    )
+    for genome in first, *others:
+        predict_tiles(genome, rows, sums)
+    return sums
 
 
 @entry

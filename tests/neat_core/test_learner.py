@@ -118,10 +118,17 @@ def test_guidance_finds_the_one_useful_input_among_many():
 
 
 def test_the_front_trades_size_for_loss_and_ends_with_the_champion():
-    model, front = finished(rings())
+    model, front = finished(rings(), training={"distillation_rounds": 0})
     assert len(front) > 1 and front[-1].model.to_json() == model.to_json()
     assert (np.diff([point.connections for point in front]) > 0).all()
     assert (np.diff([point.validation_loss for point in front]) < 0).all()
+
+
+def test_distillation_brings_the_champion_nearer_to_the_ensemble_without_growing_it():
+    features = rings(seed=1).features
+    (model, front), ensemble = finished(rings()), finished(rings(), model={"ensemble": 8}).model.outputs(features)
+    after, before = (np.square(one.outputs(features) - ensemble).mean() for one in (model, front[-1].model))
+    assert after < before and model.connections <= front[-1].connections
 
 
 def test_an_ensemble_averages_distinct_members():

@@ -77,6 +77,7 @@ training:
   anneal: true
   weight_decay: 1.0
   final_steps: 20
+  distillation_rounds: 25
 model:
   max_connections: null
   ensemble: 1
