@@ -81,6 +81,8 @@ def changed_versions(folder: RunFolder) -> list[str]:
 def check_data(before: dict[str, Any], job: Job, dataset: Dataset, split: Split) -> None:
     if _checksum(dataset, split) != before["checksum"]:
         other = f"the model to start from, {job.start_from}" if job.start_from else "the order or split of its rows"
+        if before["columns"] != [column.name for column in dataset.features.columns]:
+            other = "which columns are features"
         changed = ", ".join(_changed_files(before["files"], describe_files(job))) or other
         raise InputError(f"The data has changed since the run began: {changed}. Restore it, or start a new run.")
 

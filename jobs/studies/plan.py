@@ -100,7 +100,8 @@ def _check_count(runs: int) -> None:
 
 
 def _jobs_for(settings: list[dict[str, Any]], given: dict[str, Any], base: Job) -> list[Job]:
-    jobs, seen = [], {}
+    jobs = []
+    seen: dict[str, str] = {}
     for setting in settings:
         label = setting_label(_as_text(setting))
         try:

@@ -1,5 +1,6 @@
 """What became of each of a study's runs, from the folders alone, and results.csv."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from jobs.studies.plan import Run
 from jobs.tables.writing import write_table
 
 STATES = "finished", "running", "paused", "waiting", "failed"
+# Names such as -2+3, which `write_table` leaves alone so that predicted labels stay as they were typed.
+_CALCULATED = re.compile(r"\s*[-+@](?![\d.]*$)")
 
 
 class Result(NamedTuple):
@@ -52,8 +55,12 @@ def write_results(study: StudyFolder, results: Sequence[Result]) -> None:
     names = dict.fromkeys(
         [*max(rows, key=len), *(name for row in rows for name in row), "balanced_accuracy", "failure"]
     )
-    table = pa.table({name: [row.get(name) for row in rows] for name in names})
+    table = pa.table({name: [_inert(row.get(name)) for row in rows] for name in names})
     write_table(study.results, len(table), table.__getitem__)
+
+
+def _inert(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _CALCULATED.match(cell) else cell
 
 
 def _unfinished_state(folder: RunFolder) -> str:

@@ -41,6 +41,9 @@ def test_ray_job_submit_gives_the_same_model_and_refuses_output_that_ray_would_d
         output_of(*submit, run)
         assert (run / "model.json").read_bytes() == expected
 
+        output_of(*submit[:2], "study", "job.yaml", "--out", tmp_path / "a study")
+        assert len(list(tmp_path.glob("a study/*/model.json"))) == 3
+
         refused = subprocess.run([*submit, "runs/first"], capture_output=True, text=True)
         assert refused.returncode == 1
         assert "which Ray deletes" in refused.stdout
@@ -66,6 +69,10 @@ def test_ray_submit_over_ssh_gives_the_same_model(tmp_path):
         output_of(BIN / "ray", "rsync-down", "cluster.yaml", "runs/first/", "fetched/")
 
         assert Path("fetched/model.json").read_bytes() == expected
+
+        arguments = ["study", "job/job.yaml", "--out", "studies/first"]
+        output_of(BIN / "ray", "submit", "cluster.yaml", DEPLOY / "entry.py", "--", *arguments)
+        assert len(list(folder.glob("studies/first/*/model.json"))) == 3
         assert actors_started_on("127.0.0.1:6379") > 0
 
 

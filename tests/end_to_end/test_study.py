@@ -31,7 +31,7 @@ def finished(undisturbed, tmp_path):
 @pytest.fixture(scope="module")
 def two_targets(tmp_path_factory):
     """One table with a subject column, awkward names, and labels that follow from each other."""
-    folder, names = tmp_path_factory.mktemp("two"), ["p01", "a, b/c", TRAP]
+    folder, names = tmp_path_factory.mktemp("two"), ["-2+3", "a, b/c", TRAP]
     table = pd.concat(pd.read_csv(WATCH / f"p0{n}.csv").assign(who=name) for n, name in enumerate(names, 1))
     table = table.assign(arms=(table.label < "G").astype(int), back=table.label.str[0].replace("E", TRAP))
     table.to_csv(folder / "table.csv", index=False)
@@ -65,7 +65,7 @@ def test_no_target_is_a_feature_of_another(two_targets):
 
 
 def test_names_stay_text_in_the_results_and_the_report(two_targets):
-    assert {row["held_out"] for row in rows_of(two_targets)} == {"p01", "a, b/c", "'" + TRAP}
+    assert {row["held_out"] for row in rows_of(two_targets)} == {"'-2+3", "a, b/c", "'" + TRAP}
     page = (two_targets / "report.html").read_text()
     assert "&lt;img" in page and "<img" not in page
 
@@ -161,9 +161,24 @@ def test_regression_is_scored_by_r2(tmp_path):
     assert "a_norm: r2 on test rows" in out and f" {mean:.3f} " in out
 
 
+def test_targets_may_be_groups_of_probability_columns_and_the_grid_may_change_the_windows(tmp_path):
+    for name in "p01.csv", "p02.csv":
+        table = pd.read_csv(WATCH / name).sort_values("label")
+        bent, raised = 0.2 + 0.6 * (table.label < "G"), 1.0 * (table.label < "Q")
+        table = table[["ax_mean", "ay_mean"]].assign(bent=bent, upright=1 - bent, raised=raised, low=1 - raised)
+        table.to_csv(tmp_path / name, index=False)
+    settings = {"study.targets": "[[bent, upright], [raised, low]]", "study.grid.data.windows.size": "[4, 16]"}
+    study(tmp_path / "study", settings, data=tmp_path / "p*.csv", target=None).wait(0)
+    rows = pd.read_csv(tmp_path / "study/results.csv").groupby(["target", "data.windows.size"]).rows.sum()
+    assert all(rows[target, 4] > 3 * rows[target, 16] for target in ("bent, upright", "raised, low"))
+    starts = [json.loads(path.read_text()) for path in tmp_path.glob("study/*/start.json")]
+    assert {name[:2] for start in starts for name in start["data"]["columns"]} == {"ax", "ay"}
+
+
 def test_yahnis_number_of_runs_gives_repeats(tmp_path):
     (tmp_path / "old.properties").write_text(
-        f"num.runs=2\ntraining.file={WATCH / 'p01.csv'}\ntraining.inputColumns=ax_mean,ay_mean\ntraining.outputColumns=label\n"
+        f"num.runs=2\ntraining.file={WATCH / 'p01.csv'}\n"
+        "training.inputColumns=ax_mean,ay_mean\ntraining.outputColumns=label\n"
     )
     arguments = ["--out", tmp_path / "study", *sets(QUICK)]
     Command("study", tmp_path / "old.properties", *arguments).wait(0)
