@@ -19,7 +19,7 @@ from jobs.runs.metrics import Tally
 from jobs.runs.stopping import POLL_SECONDS, Stop
 from jobs.studies.folder import StudyFolder
 from jobs.studies.plan import Planned
-from jobs.studies.sharing import MOST_CONCURRENT, RunEvaluator, SharedWorkers
+from jobs.studies.sharing import MOST_CONCURRENT, RunEvaluator, SharedWorkers, TableHandle
 from neat_core.data.splitting import split as split_rows
 from neat_core.errors import InputError
 from neat_core.evaluator import Evaluator
@@ -72,7 +72,9 @@ class Scheduler:
                 cast(Evaluator, RunEvaluator(self._workers)),
                 partial(self._workers.baselines, planned),
             )
-            return drive(folder, job, dataset, split, evaluator, planned.table, self._stop, display, baselines)
+            return drive(
+                folder, job, dataset, split, evaluator, TableHandle(planned.table), self._stop, display, baselines
+            )
 
     def _record(self, name: str, future: Future[dict[str, Any]]) -> None:
         error = future.exception()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -17,6 +17,12 @@ from neat_core.evaluator import Evaluator, Handle
 RUNS_PER_WORKER = 2  # while one run's driver breeds, another's shard is waiting
 MOST_CONCURRENT = 64  # drivers share the interpreter lock, so more would add nothing
 _MEMORY_SHARE = 0.2  # for the runs' tiles, which must fit into Ray's object store
+
+
+class TableHandle(NamedTuple):
+    """Stands for one of the datasets that are stored together."""
+
+    position: int
 
 
 class SharedWorkers:
@@ -40,12 +46,12 @@ class SharedWorkers:
         key = id(dataset), seed, data.test_subjects, data.test_share, data.validation_share
         if key not in self._baselines:
             evaluator = StoppableEvaluator(RunEvaluator(self), self._stop)
-            _, self._baselines[key] = evaluator.submit(baselines_task, planned.table, split, seed)
+            _, self._baselines[key] = evaluator.submit(baselines_task, TableHandle(planned.table), split, seed)
         return self._baselines[key]
 
 
 class RunEvaluator:
-    """What one run sees. Its handle on its table is the table's position, which a task takes as its first argument."""
+    """What one run sees. Its tasks can take a `TableHandle` like any other handle."""
 
     def __init__(self, shared: SharedWorkers) -> None:
         self._shared = shared
@@ -59,11 +65,14 @@ class RunEvaluator:
         everyone = self._shared.evaluator.workers
         return min(math.ceil(RUNS_PER_WORKER * everyone / self._shared.runs_at_work), everyone)
 
-    def submit(self, function: Callable[..., tuple[Any, Any]], table: int, *arguments: Any) -> tuple[Handle, Any]:
-        def task(datasets: Sequence[Dataset], *rest: Any) -> tuple[Any, Any]:  # local, so workers need not import jobs
-            return function(datasets[table], *rest)
+    def submit(self, function: Callable[..., tuple[Any, Any]], *arguments: Any) -> tuple[Handle, Any]:
+        tables = {place: each.position for place, each in enumerate(arguments) if isinstance(each, TableHandle)}
+        others = [None if place in tables else each for place, each in enumerate(arguments)]
 
-        return self._shared.evaluator.submit(task, self._shared.stored, *arguments)
+        def task(datasets: Sequence[Dataset], *given: Any) -> tuple[Any, Any]:  # local, so workers need not import jobs
+            return function(*(datasets[tables[place]] if place in tables else each for place, each in enumerate(given)))
+
+        return self._shared.evaluator.submit(task, self._shared.stored, *others)
 
 
 def _tiled_bytes(dataset: Dataset) -> int:

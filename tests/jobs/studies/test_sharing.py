@@ -6,7 +6,7 @@ import pytest
 from jobs.job import read_given
 from jobs.runs.stopping import Stop
 from jobs.studies.plan import variants_of
-from jobs.studies.sharing import RunEvaluator, SharedWorkers
+from jobs.studies.sharing import RunEvaluator, SharedWorkers, TableHandle
 from jobs.studies.tables import read_tables
 from jobs.tables import load_dataset, training
 from neat_core.evaluator import ThreadEvaluator
@@ -38,8 +38,11 @@ def test_targets_on_the_same_rows_are_stored_with_one_copy_of_the_features(jobs,
     features = tables[0].dataset.features.values.nbytes
     evaluator = RunEvaluator(SharedWorkers(ray_evaluator, tables, Stop()))
     assert len(pickle.dumps([table.dataset for table in tables])) < 1.5 * features
-    targets = [evaluator.submit(lambda dataset: (None, dataset.target.columns), table)[1] for table in (0, 3)]
-    assert targets == [("label",), ("up",)]
+    arguments = 7, TableHandle(3), TableHandle(0)
+    _, seen = evaluator.submit(
+        lambda n, one, other: (None, [n, *one.target.columns, *other.target.columns]), *arguments
+    )
+    assert seen == [7, "up", "label"]
 
 
 @pytest.mark.parametrize(("runs", "shards"), [(1, 100), (8, 25), (64, 4)])
