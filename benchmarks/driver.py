@@ -21,7 +21,7 @@ from neat_core.settings import Settings
 from neat_core.shards import equal_parts
 
 INPUTS, OUTPUTS, SPECIES = 20, 5, 24
-SETTLING, TIMED = 10, 7
+SETTLING, TIMED = 3, 5
 
 
 def ours(size):
@@ -50,7 +50,7 @@ def peer_config(size):
 def theirs(size):
     """neat-python's threshold is fixed, so it is steered here to keep about as many species."""
     config, random = peer_config(size), np.random.default_rng(0)
-    config.species_set_config.compatibility_threshold = 1.0
+    config.species_set_config.compatibility_threshold = 1.1
     run = neat.Population(config, seed=0)
 
     def score(genomes, _):
@@ -58,8 +58,8 @@ def theirs(size):
             genome.fitness = random.random()
 
     while True:
-        if len(run.species.species) < SPECIES:
-            config.species_set_config.compatibility_threshold *= 0.96
+        surplus = min(len(run.species.species) / SPECIES - 1, 2)
+        config.species_set_config.compatibility_threshold *= 1.06 + 0.1 * surplus  # its distances drift upward
         start = time.perf_counter()
         run.run(score, 1)
         yield time.perf_counter() - start, len(run.species.species)
