@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from benchmarks.running import generations_of, median_of, output_of, part_of, print_table
 
-POPULATION, GENERATIONS = 1000, 6
+POPULATION, GENERATIONS = 1000, 9
 SHAPES = ("watch", 25_600), ("spambase", 3447), ("magic", 14_265), ("letter", 15_000), ("watch", 300)
 SAME_WORK = {
     "preset": "classic",

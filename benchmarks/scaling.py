@@ -6,8 +6,13 @@ Usage: python -m benchmarks.scaling DATA [REPEATS]
 import math
 import statistics
 import sys
+import time
 
 from benchmarks.running import generations_of, part_of, print_table
+from cluster import open_evaluator
+from neat_core.evolution import Evolution
+from neat_core.settings import Settings
+from neat_core.shards import worthwhile_shards
 
 LAYOUTS = {
     "one actor": {"cluster.workers": 1},
@@ -15,13 +20,14 @@ LAYOUTS = {
     "two threads": {"cluster.workers": 2, "cluster.address": "inline"},
 }
 JOBS = {
-    "default": ("watch", {"evolution.generations": 60}),
+    "default": ("watch", {"evolution.generations": 50}),
     "workwear": ("watch", {"preset": "workwear", "evolution.generations": 12}),
 }
 PREDICTED = {
     "vehicle, default": ("vehicle", {"evolution.generations": 60}),
     "watch, default": JOBS["default"],
     "watch, default, population 1000": ("watch", {"evolution.generations": 6, "evolution.population": 1000}),
+    "letter, default, population 1000": ("letter", {"evolution.generations": 8, "evolution.population": 1000}),
     "watch, workwear": JOBS["workwear"],
 }
 CORES = 16, 64, 256
@@ -47,25 +53,49 @@ def measured(data, name, repeats):
     )
 
 
-def predicted(data, name):
-    """The driver pays for each shard what the one shard of a one-actor run cost beyond its work."""
+def seconds_a_shard():
+    """The driver's CPU time for one more shard on another node: our own share, and that of a call through Ray."""
+
+    class Echo:
+        def echo(self, payload):
+            return payload
+
+    def cpu_seconds(work):
+        work()
+        start = time.process_time()
+        for _ in range(300):
+            work()
+        return (time.process_time() - start) / 300
+
+    with open_evaluator(None, None) as evaluator:
+        import ray
+
+        genomes = Evolution(14, 7, Settings()).ask().take([0])
+        actor, shared = ray.remote(num_cpus=0)(Echo).remote(), evaluator.share(None)
+        ours = cpu_seconds(lambda: evaluator.map(lambda _, shard: shard, shared, [genomes]))
+        return ours + cpu_seconds(lambda: ray.get(actor.echo.remote(bytes(2000))))
+
+
+def predicted(data, name, a_shard):
     table, settings = PREDICTED[name]
     run = means(data, table, settings | LAYOUTS["one actor"])
-    a_shard = min(run["seconds"] - run["driver_seconds"] - run["busy_seconds"], 0.002)
 
     def speed_up(cores):
-        shards = min(cores, run["evaluated"])
+        shards = min(worthwhile_shards(cores, run["busy_seconds"]), run["evaluated"])
         work = run["busy_seconds"] * math.ceil(run["evaluated"] / shards) / run["evaluated"]
         serial = run["driver_seconds"] + shards * a_shard + run["bytes_moved"] / LINK_BYTES_A_SECOND
         return run["seconds"] / (serial + work)
 
+    enough = next(cores for cores in range(1, 1025) if speed_up(cores) >= 0.9 * speed_up(1024))
     measures = f"{run['driver_seconds'] * 1000:.1f} ms", f"{run['busy_seconds'] * 1000:.0f} ms"
-    traffic = f"{run['bytes_moved'] / 1e6:.2f} MB", f"{a_shard * 1000:.1f} ms"
-    return name, *measures, *traffic, *(f"{speed_up(cores):.1f}" for cores in CORES), max(range(1, 1025), key=speed_up)
+    speed_ups = (f"{speed_up(cores):.1f}" for cores in CORES)
+    return name, *measures, f"{run['bytes_moved'] / 1e6:.2f} MB", *speed_ups, enough
 
 
 if __name__ == "__main__":
     data, repeats = sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 3
     print_table(("Preset", *LAYOUTS, "Two against one", "Ray's cost"), (measured(data, name, repeats) for name in JOBS))
-    header = "Job", "Driver", "Workers", "Moved", "A shard", *(f"{cores} cores" for cores in CORES), "Best cores"
-    print_table(header, (predicted(data, name) for name in PREDICTED))
+    a_shard = seconds_a_shard()
+    print(f"A shard costs the driver {a_shard * 1000:.2f} ms.")
+    header = "Job", "Driver", "Workers", "Moved", *(f"{cores} cores" for cores in CORES), "Cores for 90% of the gain"
+    print_table(header, (predicted(data, name, a_shard) for name in PREDICTED))

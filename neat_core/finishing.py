@@ -34,12 +34,12 @@ class Finisher:
         for number in range(min(rounds, ROUNDS_TIMES_CONNECTIONS // size)):
             pupils, errors = self._developed(champion.take([0] * PUPILS), lesson, plan, 1 + number)
             if errors.min() < least_error:
-                champion, least_error = pupils.take([errors.argmin()]), errors.min()
+                champion, least_error = pupils.take([int(errors.argmin())]), errors.min()
         return self._developed(champion, lesson, refit, 0)[0]
 
     def _developed(self, genomes: Population, rows: Handle, plan: Plan, stream: int) -> tuple[Population, np.ndarray]:
         seeds = genome_seeds(self._seed, Purpose.REFIT, stream, STAGES * genomes.size)
-        shards = shards_of(genomes, 0, 0, seeds, plan, self._evaluator.workers)
+        shards = shards_of(genomes, 0, 0, seeds, plan, min(self._evaluator.workers, PUPILS))
         return gathered(shards, self._evaluator.map(develop, rows, shards))
 
 

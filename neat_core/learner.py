@@ -20,7 +20,7 @@ from neat_core.model import Model
 from neat_core.planning import Planner
 from neat_core.progress import finite, limit_reached, work_metrics
 from neat_core.settings import Settings
-from neat_core.shards import STAGES, develop, gathered, shards_of
+from neat_core.shards import STAGES, develop, gathered, shards_of, worthwhile_shards
 from neat_core.state import State, text_from, text_state
 
 LEAST_IMPROVEMENT = 0.001  # a smaller share of the champion's cost does not renew the patience
@@ -53,6 +53,7 @@ class Learner:
         self._planner = Planner(settings, self._prepared, self._evolution.alleles)
         self._archive = Archive(self._evolution.ask().part(0, 0))
         self._elite_errors = np.zeros(0)
+        self._busy_seconds = np.inf  # of the last generation; it only sets the number of shards
         self._seconds, self._best_fitness, self._improved_at = 0.0, -np.inf, 0
 
     @property
@@ -65,10 +66,12 @@ class Learner:
         known = self._elite_errors[: 0 if planner.samples_rows else None]  # on fresh rows, elites must prove themselves
         plan, workers = planner.generation_plan(self.generation, self._archive.least_error), self._evaluator.workers
         seeds = genome_seeds(self.settings.seed, Purpose.DEVELOP, self.generation, STAGES * asked.size)
-        shards = shards_of(asked, len(known), self._evolution.elites, seeds, plan, workers)
+        shards = shards_of(
+            asked, len(known), self._evolution.elites, seeds, plan, worthwhile_shards(workers, self._busy_seconds)
+        )
         sent = time.perf_counter()
         done = self._evaluator.map(develop, self._rows, shards)
-        waited = time.perf_counter() - sent
+        waited, self._busy_seconds = time.perf_counter() - sent, sum(each.seconds for each in done)
 
         population, errors = gathered(shards, done, asked.part(0, len(known)))
         errors, connections = np.concatenate([known, errors]), population.connections()

@@ -16,6 +16,7 @@ PRICED_ROWS = 20_000  # beyond this, more rows do not make size any cheaper
 OPENING_SURCHARGE, SURCHARGE_GENERATIONS = 60, 10
 # Multiples of the price when the champion is chosen. Validation error already punishes overfitting.
 CHOICE_ON_VALIDATION, CHOICE_ON_TRAINING = 1, 30
+FEWEST_STEPS, MOST_STEPS = 300, 900
 REGRESSION_DECAY = 12
 REFIT_RATE = 0.3  # as a share of the training rate
 
@@ -31,8 +32,9 @@ class Planner:
         self._choice_price = self._price * (CHOICE_ON_VALIDATION if prepared.validation else CHOICE_ON_TRAINING)
         tiles = _tiles(rows if training.fitness_rows == "all" else min(training.fitness_rows, rows))
         self.samples_rows = tiles < self._all_tiles
+        two_passes = min(max(2 * rows // training.batch_rows, FEWEST_STEPS), MOST_STEPS)
         lesson = Lesson(
-            steps=training.steps,
+            steps=two_passes if training.steps == "auto" else training.steps,
             batch_tiles=_tiles(training.batch_rows),
             adam=training.optimizer == "adam",
             rate=training.rate,

@@ -44,7 +44,7 @@ class EvolutionSettings(Section):
 
 
 class TrainingSettings(Section):
-    steps: Steps = 300
+    steps: Steps | Literal["auto"] = "auto"
     batch_rows: Count = 128
     fitness_rows: Count | Literal["all"] = 16_384
     optimizer: Literal["adam", "sgd"] = "adam"

@@ -13,6 +13,7 @@ from neat_core.kernels.scoring import Rows, mean_errors
 from neat_core.kernels.training import Lesson, train
 
 STAGES = 4  # each draws from a stream of its own
+DRIVER_SECONDS_A_SHARD = 0.0005
 
 
 class Plan(NamedTuple):
@@ -61,6 +62,11 @@ def _trained(children: Population, rows: Rows, plan: Plan, seeds: np.ndarray) ->
     children = reshape(children, False, rows, guidance, alleles, seeds[2])
     train(children, rows, lesson._replace(steps=lesson.steps - lesson.steps // 2), seeds[3])
     return children
+
+
+def worthwhile_shards(workers: int, busy_seconds: float) -> int:
+    """Each shard costs the driver some time, so beyond this number more of them would slow a generation down."""
+    return int(min(workers, max((busy_seconds / DRIVER_SECONDS_A_SHARD) ** 0.5, 2)))
 
 
 def shards_of(genomes: Population, first: int, elites: int, seeds: np.ndarray, plan: Plan, workers: int) -> list[Shard]:

@@ -28,8 +28,8 @@ class Network(NamedTuple):
     next in both, in the same order, and each of those sources is loaded once for the two.
     """
 
-    inputs: int
     first_output: int  # a slot
+    inputs: int
     outputs: int
     used_inputs: np.ndarray  # uint32
     activations: np.ndarray  # uint8 (nodes,)
@@ -99,7 +99,7 @@ def lay_out(genome: Genome) -> Network:
             places[order[fan]], sources[place], parameters[place] = place, source, link.weight
             fan_targets[fan], fan_places[fan] = link.target, place
     return Network(
-        inputs, slots - outputs, outputs, used_inputs[:used], activations, parameters, starts, sources, common, places,
+        slots - outputs, inputs, outputs, used_inputs[:used], activations, parameters, starts, sources, common, places,
         fan_starts, fan_targets, fan_places, blank(slots + 1), blank(slots + 1),
     )  # fmt: skip
 

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neat_core.genetics.genome import Genome, Population, genome_at
-from neat_core.kernels.compiler import entry
+from neat_core.genetics.genome import NODE, Genome, Population, resized
+from neat_core.kernels.compiler import compiled, entry, inlined, signed
 from neat_core.kernels.lanes import WIDTH, load, store, sum_lanes
 from neat_core.kernels.loss import VALUES, row_errors, write_predictions
-from neat_core.kernels.network import forward, lay_out, read_inputs
+from neat_core.kernels.network import Network, forward, lay_out, read_inputs
+
+NODES_AT_ONCE = 40  # their values still fit in the fastest cache
 
 
 class Rows(NamedTuple):
@@ -19,20 +21,56 @@ class Rows(NamedTuple):
     kind: int  # a position in TARGET_KINDS
 
 
+@compiled
+def side_by_side(population: Population, first: int, end: int) -> tuple[Genome, np.ndarray]:
+    """Several genomes as one that reads each input once for them all, and the slot of each one's first output.
+
+    One or two nodes of value zero follow each. They stand for its row of zeros and keep its twins as they are,
+    so its result does not depend on the company that it is in.
+    """
+    all_links, link_starts, all_nodes, node_starts, inputs, outputs = population
+    links = resized(all_links[link_starts[first] :], link_starts[end] - link_starts[first])
+    nodes = np.zeros(node_starts[end] - node_starts[first] + 2 * (end - first), NODE)
+    first_outputs, count = np.zeros(end - first, np.int64), 0
+    for index in range(first, end):
+        for link in links[link_starts[index] - link_starts[first] : link_starts[index + 1] - link_starts[first]]:
+            link.source += count * (link.source >= inputs)
+            link.target += count
+        for node in range(node_starts[index], node_starts[index + 1]):
+            nodes[count] = all_nodes[node]
+            count += 1
+        first_outputs[index - first] = inputs + count - outputs
+        count += 2 - count % 2
+    return Genome(links, nodes[:count], inputs, outputs), first_outputs
+
+
+@inlined
+def add_errors(
+    network: Network, first_outputs: np.ndarray, tile: np.ndarray, kind: int, measure: int, totals: np.ndarray
+) -> None:
+    read_inputs(network, tile)
+    forward(network, False)
+    for index in range(len(first_outputs)):
+        errors = row_errors(Network(first_outputs[index], *network[1:]), tile, kind, measure)
+        totals[index] += sum_lanes(errors * load(tile, network.inputs))
+
+
 @entry
 def mean_errors(population: Population, rows: Rows, measure: int, first_tile: int, tiles: int) -> np.ndarray:
     """Each genome's weighted mean error on `tiles` tiles, wrapping round at the end. NaN becomes infinity."""
-    errors = np.zeros(len(population.link_starts) - 1, np.float64)
-    for index in range(len(errors)):
-        network = lay_out(genome_at(population, index))
-        total, position = 0.0, first_tile
+    errors, first = np.zeros(len(population.link_starts) - 1, np.float64), signed(0)
+    while first < len(errors):
+        end = first + 1
+        while end < len(errors) and population.node_starts[end + 1] - population.node_starts[first] <= NODES_AT_ONCE:
+            end += 1
+        genomes, first_outputs = side_by_side(population, first, end)
+        network, totals, position = lay_out(genomes), errors[first:end], first_tile
         for _ in range(tiles):
-            tile = rows.tiles[position]
+            add_errors(network, first_outputs, rows.tiles[position], rows.kind, measure, totals)
             position = position + 1 if position + 1 < len(rows.tiles) else 0
-            read_inputs(network, tile)
-            forward(network, False)
-            total += sum_lanes(row_errors(network, tile, rows.kind, measure) * load(tile, network.inputs))
-        errors[index] = np.inf if np.isnan(total) else total / (tiles * rows.tiles.shape[2])
+        first = end
+    for index in range(len(errors)):
+        errors[index] = np.inf if np.isnan(errors[index]) else errors[index] / (tiles * WIDTH)
     return errors
 
 

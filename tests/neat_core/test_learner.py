@@ -10,6 +10,7 @@ from neat_core.learner import Learner, champion_of
 from neat_core.model import Model
 from neat_core.presets import merged
 from neat_core.scores import scores
+from neat_core.shards import worthwhile_shards
 from neat_core.state import population_from
 from tests.genomes import assert_valid, dataset_of, each, rings, settings
 
@@ -54,6 +55,13 @@ def test_classic_solves_xor_with_sigmoid_nodes_and_no_backpropagation(seed):
 @pytest.mark.parametrize("preset", ["default", "workwear", "shm", "classic"])
 def test_the_model_does_not_depend_on_the_number_of_workers(preset):
     assert len({finished(rings(), workers, preset=preset).model.to_json() for workers in (1, 2, 7)}) == 1
+
+
+@pytest.mark.parametrize(
+    ("workers", "busy_seconds", "shards"), [(1, 9, 1), (2, 0, 2), (256, 0.051, 10), (256, 99, 256)]
+)
+def test_a_short_generation_is_not_spread_over_more_workers_than_pay(workers, busy_seconds, shards):
+    assert worthwhile_shards(workers, busy_seconds) == shards
 
 
 def test_another_seed_gives_another_model():

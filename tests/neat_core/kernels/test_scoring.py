@@ -93,6 +93,15 @@ def test_an_output_can_feed_a_later_output():
     assert predictions(network, np.array([[1.0]]), "values", 2).tolist() == [[2, 7]]
 
 
+@pytest.mark.parametrize("outputs", [1, 2, 3])
+@pytest.mark.parametrize("measure", [LOSS, MISTAKES, ABSOLUTE_ERROR])
+def test_a_genome_scores_the_same_to_the_bit_alone_and_among_others(outputs, measure):
+    random, population = np.random.default_rng(0), drifted(4, outputs, size=30)
+    rows = rows_of(random.normal(size=(4, 100)), random.integers(2, size=100))
+    alone = [errors(only(one), rows, measure)[0] for one in each(population)]
+    assert errors(population, rows, measure).tolist() == alone
+
+
 def test_a_sample_of_tiles_wraps_round():
     x = np.repeat([1.0, 2.0, 3.0], 64)[None]
     rows = rows_of(x, np.zeros(192), "values")
