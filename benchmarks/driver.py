@@ -32,7 +32,9 @@ def ours(size):
     while True:
         fitness, start = random.random(size), time.perf_counter()
         ranking = evolution.tell(evolution.ask(), fitness)
-        pickle.dumps([evolution.ask().part(*cut) for cut in equal_parts(evolution.ask(), 0, 2)], protocol=5)
+        pickle.dumps(
+            [evolution.ask().part(*cut) for cut in equal_parts(np.diff(evolution.ask().link_starts), 2)], protocol=5
+        )
         yield time.perf_counter() - start, len(ranking.species_sizes)
 
 

@@ -107,7 +107,7 @@ class Actor:
         if link is None:
             return _fetch(self._remote.run.remote(request))
 
-        def receive() -> bytearray:
+        def receive() -> memoryview:
             if not link.has_message(POLL_SECONDS):
                 raise GetTimeoutError
             with _losses_named():

@@ -19,26 +19,30 @@ class Shortcut:
     def __init__(self, connection: socket.socket) -> None:
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
         self.connection = connection
+        self._buffer = bytearray()
         self._arrivals = select.poll()
         self._arrivals.register(connection, select.POLLIN)
 
     def send(self, message: bytes) -> None:
-        self.connection.sendall(len(message).to_bytes(_LENGTH_BYTES) + message)
+        self.connection.sendall(len(message).to_bytes(_LENGTH_BYTES))
+        self.connection.sendall(message)
 
     def has_message(self, seconds: float) -> bool:
         return bool(self._arrivals.poll(seconds * 1000))
 
-    def receive(self) -> bytearray:
+    def receive(self) -> memoryview:
+        """The message is valid until the next one: fresh memory for each would cost more than the copy into it."""
         return self._read(int.from_bytes(self._read(_LENGTH_BYTES)))
 
-    def answer_forever(self, answer: Callable[[bytearray], bytes]) -> None:
+    def answer_forever(self, answer: Callable[[memoryview], bytes]) -> None:
         with self.connection, suppress(OSError):
             while True:
                 self.send(answer(self.receive()))
 
-    def _read(self, size: int) -> bytearray:
-        message = bytearray(size)
-        rest = memoryview(message)
+    def _read(self, size: int) -> memoryview:
+        if len(self._buffer) < size:
+            self._buffer = bytearray(size + size // 4)
+        rest = message = memoryview(self._buffer)[:size]
         while rest:
             if not (count := self.connection.recv_into(rest)):
                 raise ConnectionResetError("the connection was closed")

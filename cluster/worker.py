@@ -79,7 +79,7 @@ class Worker:
         for key in keys:
             del self.values[key]
 
-    def run(self, request: bytes | bytearray) -> bytes:
+    def run(self, request: bytes | memoryview) -> bytes:
         try:
             return pack((self._call(request), None))
         except BaseException as error:
@@ -93,7 +93,7 @@ class Worker:
         except BaseException as error:
             return None, pack_failure(error)
 
-    def _call(self, request: bytes | bytearray) -> Any:
+    def _call(self, request: bytes | memoryview) -> Any:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])  # or processes that users start would ignore it
         function, arguments, keys = pickle.loads(request)
         for position, key in keys.items():

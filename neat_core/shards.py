@@ -1,6 +1,5 @@
 """What a worker does with its shard of a generation: grow, train, prune and score each genome."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -41,20 +40,19 @@ class Developed(NamedTuple):
 
 def develop(rows: Rows, shard: Shard) -> Developed:
     genomes, elites, plan = joined([shard.genomes]), shard.elites, shard.plan
-    changes = plan.lesson.steps > 0 or plan.guidance != Guidance()
-    if changes:
-        children = _trained(genomes.part(elites, genomes.size), rows, plan, shard.seeds[:, elites:].copy())
-        genomes = joined([genomes.part(0, elites), children])
+    children, seeds = genomes.part(elites, genomes.size), shard.seeds[:, elites:].copy()
+    reshapes = plan.guidance != Guidance()
+    if reshapes:
+        genomes = joined([genomes.part(0, elites), _reshaped_and_trained(children, rows, plan, seeds)])
+    elif plan.lesson.steps:
+        train(children, rows, plan.lesson, seeds[0])
     errors = mean_errors(genomes, rows, plan.measure, plan.first_tile, plan.tiles)
-    return Developed(genomes if changes else None, errors)
+    return Developed(genomes if reshapes or plan.lesson.steps else None, errors)
 
 
-def _trained(children: Population, rows: Rows, plan: Plan, seeds: np.ndarray) -> Population:
+def _reshaped_and_trained(children: Population, rows: Rows, plan: Plan, seeds: np.ndarray) -> Population:
     """Pruning comes halfway, when new links have shown their worth and the rest can still make up for the loss."""
     lesson, guidance = plan.lesson, plan.guidance
-    if guidance == Guidance():
-        train(children, rows, lesson, seeds[0])
-        return children
     alleles = plan.alleles._replace(activations=plan.alleles.activations.copy())  # Ray hands over read-only arrays
     if guidance.grow_share:
         children = reshape(children, True, rows, guidance, alleles, seeds[0])
@@ -72,9 +70,12 @@ def worthwhile_shards(workers: int, busy_seconds: float) -> int:
 def shards_of(genomes: Population, first: int, elites: int, seeds: np.ndarray, plan: Plan, workers: int) -> list[Shard]:
     """Share out the genomes from `first` on. `seeds` has STAGES numbers for each genome."""
     seeds = seeds.reshape(STAGES, genomes.size)
+    sizes = np.diff(genomes.link_starts) + 6 * np.diff(genomes.node_starts)  # a node costs about six links
+    training_tiles = 3 * plan.lesson.steps * plan.lesson.batch_tiles  # the backward pass costs two forward ones
+    costs = sizes * (plan.tiles + training_tiles * (np.arange(genomes.size) >= elites))
     return [
         Shard(genomes.part(start, end), min(max(elites - start, 0), end - start), seeds[:, start:end], plan)
-        for start, end in equal_parts(genomes, first, workers)
+        for start, end in (first + equal_parts(costs[first:], workers)).tolist()
     ]
 
 
@@ -84,8 +85,8 @@ def gathered(shards: list[Shard], done: list[Done[Developed]], *before: Populati
     return joined([*before, *parts]), np.concatenate([each.result.errors for each in done])
 
 
-def equal_parts(population: Population, first: int, parts: int) -> list[tuple[int, int]]:
-    """Cut the genomes from `first` on into at most `parts` ranges of about equal cost."""
-    costs = population.link_starts + 6 * population.node_starts  # an activation costs about six links
-    cuts = np.searchsorted(costs, np.linspace(costs[first], costs[-1], parts + 1).round())
-    return [(int(start), int(end)) for start, end in pairwise(cuts) if start < end]
+def equal_parts(costs: np.ndarray, parts: int) -> np.ndarray:
+    """The starts and ends of at most `parts` ranges of about equal cost."""
+    middles = costs.cumsum() - costs / 2
+    cuts = np.unique(middles.searchsorted(np.linspace(0, costs.sum(), parts + 1)))
+    return np.stack([cuts[:-1], cuts[1:]], axis=1)

@@ -20,7 +20,7 @@ from neat_core.evaluator import usable_cores
 
 _CELLS_AT_ONCE = 2**18
 # A spreadsheet would run these. Labels such as -1, + or -ve are harmless and stay as they are.
-_FORMULA = re.compile(r"\s*(=.|[-+@].*[(|!])", re.DOTALL)
+_FORMULA = re.compile(r"\s*(=.|[-+@].*[(|!]|[-+][\d.]+\s*[-+*/^&]\s*\w)", re.DOTALL)
 
 
 def check_destination(out: Path | None, sources: Iterable[Path]) -> None:
