@@ -13,6 +13,7 @@ from neat_core.settings import Settings
 from neat_core.shards import Plan
 
 PRICED_ROWS = 20_000  # beyond this, more rows do not make size any cheaper
+ROWS_A_SUBJECT = 200
 OPENING_SURCHARGE, SURCHARGE_GENERATIONS = 60, 10
 # Multiples of the price when the champion is chosen. Validation error already punishes overfitting.
 CHOICE_ON_VALIDATION, CHOICE_ON_TRAINING = 1, 30
@@ -40,7 +41,7 @@ class Planner:
             rate=training.rate,
             rate_spread=training.rate_spread,
             anneal=training.anneal,
-            weight_decay=training.weight_decay / min(rows, PRICED_ROWS),
+            weight_decay=training.weight_decay / _independent_rows(prepared),
             weight_limit=settings.network.weight_limit,
         )
         cap = NO_CAP if model.max_connections is None else model.max_connections // model.ensemble
@@ -87,6 +88,12 @@ class Planner:
     def _priced(self, errors: np.ndarray, charge: np.ndarray) -> np.ndarray:
         """Prices are in units of log-likelihood, which for regression is half the logarithm of the error."""
         return errors * (1 + 2 * charge) if self._is_regression else errors + charge
+
+
+def _independent_rows(prepared: Prepared) -> int:
+    """One subject's rows are much alike, so for a new subject they are worth far fewer than their number."""
+    subjects, rows = len(prepared.balance_report["after"]["counts"]), min(prepared.training_rows, PRICED_ROWS)
+    return min(rows, ROWS_A_SUBJECT * max(subjects, 5)) if subjects > 1 else rows
 
 
 def _tiles(rows: int) -> int:
