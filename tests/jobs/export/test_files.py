@@ -88,6 +88,7 @@ def test_a_windowed_model_goes_from_samples_to_the_answers_of_predict(tmp_path):
     table.to_parquet(tmp_path / "raw.parquet")
     statistics = f"[{','.join(get_args(Statistic))}]"
     settings = {"data.windows.size": size, "data.windows.statistics": statistics, "evolution.generations": 1}
+    settings["growth.prune_share"] = 0  # so that every statistic is used
     train(tmp_path / "run", settings, data=tmp_path / "raw.parquet").wait(0)
     model = Model.load(tmp_path / "run")
     assert len(model.used_columns) == 13

@@ -1,0 +1,26 @@
+"""Thirty generations on watch with each balancing mode, trained and scored through the command line.
+
+Usage: python -m benchmarks.first_run DATA
+"""
+
+import json
+import statistics
+import sys
+
+from benchmarks.running import command, output_of, part_of, print_table, trained
+
+
+def score(data, mode, seed):
+    settings = {"seed": seed, "data.balance": mode, "data.test_share": 0, "evolution.generations": 30}
+    with trained(part_of(data, "watch"), settings) as run:
+        scores = output_of(command("evaluate", run, *part_of(data, "watch", "test"), "--json"))
+    return json.loads(scores)["balanced_accuracy"]
+
+
+def row(mode):
+    scores = [score(sys.argv[1], mode, seed) for seed in range(3)]
+    return mode, *(f"{each:.3f}" for each in (*scores, statistics.mean(scores)))
+
+
+if __name__ == "__main__":
+    print_table(("Balancing", "Seed 0", "Seed 1", "Seed 2", "Mean"), map(row, ("weights", "subsample")))
