@@ -118,11 +118,13 @@ class ModelFile(_Strict):
             for slot, node in enumerate(nodes, len(self.inputs)):
                 if len(node.sources) != len(node.weights) or max(node.sources, default=0) >= slot:
                     raise ValueError("a node needs one weight for each source, and may read only earlier slots")
+                if _repeats(node.sources):  # twin nodes would disagree on how many sources they have in common
+                    raise ValueError("a node lists a source twice")
         return self
 
 
-def _repeats(names: Sequence[str]) -> bool:
-    return len(set(names)) < len(names)
+def _repeats(items: Sequence[str | int]) -> bool:
+    return len(set(items)) < len(items)
 
 
 def _are_float32(numbers: Sequence[float]) -> bool:

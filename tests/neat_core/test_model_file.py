@@ -67,6 +67,7 @@ def changed(model, path, value):
         (["networks", 0], []),
         (["networks", 0, 0, "sources", 0], 3),
         (["networks", 0, 0, "sources", 0], -1),
+        (["networks", 0, 0, "sources", 0], 1),
         (["networks", 0, 0, "weights"], [1]),
         (["networks", 0, 0, "weights", 0], float("nan")),
         (["networks", 0, 0, "bias"], 1e39),
