@@ -56,8 +56,18 @@ def prepare_refit(
     dataset: Dataset, split: Split, settings: DataSettings, seed: int, encoding: Encoding, scale: TargetScale
 ) -> tuple[Rows, None]:
     """The training and validation rows together."""
-    rows, weights, _ = balance(dataset, np.concatenate([split.train, split.validation]), settings, seed)
+    added = _of_sizeable_subjects(dataset, split) if settings.balance == "subsample" else split.validation
+    rows, weights, _ = balance(dataset, np.concatenate([split.train, added]), settings, seed)
     return labelled_rows(dataset, *_shuffled(rows, weights, REFIT_ROWS, seed), encoding, scale), None
+
+
+def _of_sizeable_subjects(dataset: Dataset, split: Split) -> np.ndarray:
+    """The smallest subject sets the size of a subsample, so a tiny one among the validation rows would starve it."""
+    if dataset.subjects is None:
+        return split.validation
+    sizes = np.bincount(dataset.subjects[np.concatenate([split.train, split.validation])])
+    smallest = sizes[dataset.subjects[split.train]].min()
+    return split.validation[2 * sizes[dataset.subjects[split.validation]] > smallest]
 
 
 def validation_weights(dataset: Dataset, rows: np.ndarray, settings: DataSettings) -> np.ndarray:

@@ -1,10 +1,13 @@
 """Setting rows aside for the test and for validation: whole subjects wherever there are enough."""
 
+from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from neat_core.data.dataset import Dataset
+from neat_core.data.names import listed
 from neat_core.errors import InputError
 from neat_core.kernels.random import Purpose, generator
 from neat_core.settings import DataSettings
@@ -40,6 +43,7 @@ def split(dataset: Dataset, settings: DataSettings, seed: int) -> Split:
         if len(apart) < len(rows):
             notes.append(f"Left out {len(rows) - len(apart):,} windows that overlap the {part} part.")
         rows = apart
+    notes += _absent_classes(dataset, {"training": rows} | parts)
     return Split(rows, parts["validation"], parts["test"], tuple(notes))
 
 
@@ -49,6 +53,15 @@ def without_overlap(dataset: Dataset, rows: np.ndarray, held: np.ndarray) -> np.
         return rows
     size, starts, taken = dataset.recipe.windows.size, dataset.window_starts[rows], np.sort(dataset.window_starts[held])
     return rows[taken.searchsorted(starts - size, side="right") == taken.searchsorted(starts + size)]
+
+
+def _absent_classes(dataset: Dataset, parts: dict[str, np.ndarray]) -> Iterator[str]:
+    found = {part: set(np.flatnonzero(np.bincount(dataset.labels(rows))).tolist()) for part, rows in parts.items()}
+    for part, own in found.items():
+        if own and (absent := sorted(set().union(*found.values()) - own)):
+            names = listed(dataset.target.classes[label] for label in absent)
+            effect = "the model cannot learn" if part == "training" else "its score leaves out"
+            yield f"Warning: the {part} part has no row labelled {names}, which {effect}."
 
 
 def _named_subjects(dataset: Dataset, names: tuple[str, ...]) -> np.ndarray:
@@ -62,7 +75,10 @@ def _named_subjects(dataset: Dataset, names: tuple[str, ...]) -> np.ndarray:
 def _whole_subjects(
     dataset: Dataset, rows: np.ndarray, share: float, keep: int, random: np.random.Generator
 ) -> np.ndarray:
-    """Mark a share of the subjects, passing over any that holds the last rows of a class."""
+    """Mark a share of the subjects, passing over any that holds the last rows of a class.
+
+    Those that bring a class which the part still lacks come first: each patient, say, may have only one class.
+    """
     if dataset.subjects is None:
         return np.zeros(len(rows), bool)
     subjects = dataset.subjects[rows]
@@ -70,10 +86,12 @@ def _whole_subjects(
     has_class[subjects, dataset.labels(rows)] = True
     present, holders = np.flatnonzero(has_class.any(axis=1)), has_class.sum(axis=0)
     wanted = min(max(int(share * len(present) + 0.5), 1), len(present) - keep)
-    held = np.zeros(len(has_class), bool)
-    for subject in random.permutation(present):
-        if wanted > 0 and (holders[has_class[subject]] > 1).all():
-            held[subject], holders, wanted = True, holders - has_class[subject], wanted - 1
+    held, lacking, order = np.zeros(len(has_class), bool), holders > 0, random.permutation(present)
+    for must_bring_a_class, subject in product((True, False), order):
+        own = has_class[subject]
+        can_go = wanted > 0 and not held[subject] and (holders[own] > 1).all()
+        if can_go and (lacking[own].any() or not must_bring_a_class):
+            held[subject], holders, lacking, wanted = True, holders - own, lacking & ~own, wanted - 1
     return held[subjects]
 
 

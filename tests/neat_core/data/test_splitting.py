@@ -42,3 +42,18 @@ def test_test_subjects_can_be_named():
     assert subjects_of(rings(), split(rings(), DataSettings(test_subjects=("s1", "s4")), 0))[2] == {1, 4}
     with pytest.raises(InputError, match="'s9'"):
         split(rings(), DataSettings(test_subjects=("s9",)), 0)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_where_each_subject_has_one_class_the_held_out_ones_cover_the_classes(seed):
+    dataset = dataset_of(np.zeros((1, 20)), [0] * 15 + [1] * 5, range(20))
+    parts = split(dataset, DataSettings(), seed)
+    assert [(len(rows), set(dataset.targets[rows])) for rows in parts[:3]] == [(14, {0, 1}), (4, {0, 1}), (2, {0, 1})]
+
+
+def test_a_part_that_lacks_a_class_is_pointed_out():
+    dataset = dataset_of(np.zeros((1, 6)), [0, 1, 0, 1, 0, 2], [0, 0, 1, 1, 2, 2])
+    assert split(dataset, DataSettings(test_subjects=("s2",), validation_share=0), 0).notes == (
+        "Warning: the training part has no row labelled c2, which the model cannot learn.",
+        "Warning: the test part has no row labelled c1, which its score leaves out.",
+    )
