@@ -11,7 +11,7 @@ from jobs.tables import targets
 from jobs.tables.columns import choose_columns
 from jobs.tables.files import find_files
 from jobs.tables.limits import check_memory
-from jobs.tables.screening import suspicions, useless_columns
+from jobs.tables.screening import check_files_are_subjects, suspicions, useless_columns
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
 from neat_core.data.dataset import MANY_NUMERIC_CLASSES, Dataset, Features, Recipe, Target
@@ -79,6 +79,8 @@ def _from_sheets(job: Job, sheets: list[Sheet], notes: list[str]) -> tuple[Datas
     roles = (*data.targets, *chain(*job.study.targets), *_groups(data))  # one target would give another away
     names, text, column_notes = choose_columns(sheets, data, roles)
     features = Features.from_sheets(sheets, names, text)
+    if subjects[0] is not None and not data.subject and not data.features:
+        check_files_are_subjects(features, subjects[0])
     useless = useless_columns(features, subjects[0], are_chosen=bool(data.features))
     column_notes += [f"Left out as {reason}: {listed(columns)}." for reason, columns in useless.items()]
     features = _compacted(features, set().union(*useless.values()), None if windows or keep.all() else keep)

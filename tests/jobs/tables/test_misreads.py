@@ -219,6 +219,15 @@ def test_a_subject_id_in_each_subjects_file_is_not_a_feature(tmp_path):
     assert "height tells the subjects apart" in read(paths)[1]
 
 
+@pytest.mark.parametrize("files", [["ann ann", "ann ann", "bo bo"], ["1 2", "1 2"]])
+def test_files_that_share_a_subject_are_not_taken_for_subjects(files, tmp_path):
+    paths = [with_column(tmp_path / str(n), ids.split() * 15, name="Subject") for n, ids in enumerate(files)]
+    assert "Set data.subject to 'Subject'" in refusal(paths)
+    assert len(read(paths, "data.subject=subject")[0].subject_names) == 2
+    assert len(read(paths, "data.ignore=subject")[0].subject_names) == len(files)
+    assert names_of(read(paths, "data.features=[subject, y]")[0]) == ["Subject", "y"]
+
+
 @pytest.mark.parametrize("cells", [[0, 1] * 40, ["walking", "running"] * 40, [n % 2 + n / 1000 for n in range(80)]])
 def test_a_column_that_gives_the_label_away_is_pointed_out(cells, tmp_path):
     assert "Warning: x gives the label away" in read(with_column(tmp_path, cells))[1]
