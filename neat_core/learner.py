@@ -103,7 +103,7 @@ class Learner:
         if limits.target_fitness is not None and self._best_fitness >= limits.target_fitness:
             return f"the best fitness reached {limits.target_fitness:g}"
         accuracy, rows = limits.target_accuracy, self._prepared.training_sample
-        if accuracy is not None and 1 - _errors(self._champion, rows, MISTAKES)[0] >= accuracy:
+        if accuracy is not None and rows.kind != VALUES and 1 - _errors(self._champion, rows, MISTAKES)[0] >= accuracy:
             return f"the champion's training accuracy reached {accuracy:g}"
         return limit_reached(limits, self.generation, self._improved_at, self._seconds)
 

@@ -3,10 +3,11 @@
 import numpy as np
 
 from neat_core.data.preparation import Prepared
+from neat_core.errors import InputError
 from neat_core.genetics.guidance import NO_CAP, Guidance
 from neat_core.genetics.mutation import Alleles
 from neat_core.kernels.lanes import WIDTH
-from neat_core.kernels.loss import LOSS, MEASURES, VALUES
+from neat_core.kernels.loss import LOSS, MEASURES, MISTAKES, VALUES
 from neat_core.kernels.random import Purpose, generator
 from neat_core.kernels.training import Lesson
 from neat_core.settings import Settings
@@ -28,6 +29,8 @@ class Planner:
         self.measure = MEASURES.index(settings.evolution.fitness)
         self._settings, self._all_tiles = settings, _tiles(rows)
         self._is_regression = prepared.training_sample.kind == VALUES
+        if self._is_regression and self.measure == MISTAKES:
+            raise InputError("evolution.fitness: accuracy needs classes. For regression use loss or absolute_error.")
         self._answers = len(prepared.target_scale.centers)
         self._price = growth.price / min(rows, PRICED_ROWS)
         self._choice_price = self._price * (CHOICE_ON_VALIDATION if prepared.validation else CHOICE_ON_TRAINING)

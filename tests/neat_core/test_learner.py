@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from benchmarks.xor import solve
+from neat_core.data.dataset import Target
 from neat_core.data.splitting import split
+from neat_core.errors import InputError
 from neat_core.evaluator import ThreadEvaluator
 from neat_core.learner import Learner, champion_of
 from neat_core.model import Model
@@ -33,6 +35,12 @@ def finished(dataset, workers=1, **sections):
     learner = learner_of(dataset, workers, **sections)
     run(learner)
     return learner.finish()
+
+
+def products():
+    dataset = rings()
+    x = dataset.features.values
+    return replace(dataset, target=Target("values", ("y",)), targets=(x[0] * x[1])[:, None])
 
 
 def scored(model, dataset):
@@ -171,3 +179,9 @@ def test_giving_generations_turns_patience_off_unless_it_is_given_too():
     assert settings().evolution.patience is not None
     assert settings(evolution={"generations": 5}).evolution.patience is None
     assert settings(evolution={"generations": 5, "patience": 2}).evolution.patience == 2
+
+
+def test_regression_has_no_accuracy_to_select_by_or_to_stop_at():
+    with pytest.raises(InputError, match="accuracy needs classes"):
+        learner_of(products(), evolution={"fitness": "accuracy"})
+    assert len(run(learner_of(products(), preset="classic"))) == 12
