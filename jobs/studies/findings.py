@@ -75,6 +75,14 @@ class Finding(NamedTuple):
             return None
         return np.sum([result.scores["confusion"] for result in self.leader_results], axis=0).tolist()
 
+    @property
+    def pooled_score(self) -> float | None:
+        """The balanced accuracy of all rows together, if the subjects' own scores cover different classes."""
+        subjects = (found for result in self.leader_results for found in result.scores.get("by_subject", {}).values())
+        if self.unit != "subject" or len({tuple(found.get("recall_by_class", ())) for found in subjects}) < 2:
+            return None
+        return fmean(row[label] / sum(row) for label, row in enumerate(self.confusion or ()) if any(row))
+
 
 def find(results: Iterable[Result]) -> list[Finding]:
     """A finding for each target that has a finished run."""

@@ -37,6 +37,11 @@ def comparison(finding: Finding) -> list[list[str]]:
 def remarks(finding: Finding) -> Iterator[str]:
     if finding.scored_on != ["test"]:
         yield "Runs without a test part were scored on rows that they had seen, which flatters them."
+    if (pooled := finding.pooled_score) is not None:
+        yield (
+            "Some subjects lack a class, so the mean over subjects favours the classes that most of them have. "
+            f"The balanced accuracy of all their rows together is {pooled:.3f}."
+        )
     if finding.is_chosen:
         yield f"Chosen by validation score: {finding.leader.name}."
     elif len(finding.settings) > 1:

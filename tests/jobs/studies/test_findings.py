@@ -3,6 +3,7 @@ from scipy import stats
 
 from jobs.studies.findings import find
 from jobs.studies.plan import Run
+from jobs.studies.printout import remarks
 from jobs.studies.results import Result
 
 
@@ -15,6 +16,7 @@ def result(subject, test, validation=None, setting="a", seed=0, baseline=None):
         "scored_on": "test",
         "scores": {"test": scores(test)} | ({} if validation is None else {"validation": scores(validation)}),
         "baselines": {} if baseline is None else {"line": scores(baseline)},
+        "baselines_failure": None,
         "connections": 10,
     }
     return Result(Run("", "y", {"k": setting}, (subject,) if subject else (), seed), "finished", None, summary)
@@ -67,3 +69,15 @@ def test_the_choice_within_a_fold_uses_no_other_folds_validation():
 def test_without_folds_the_unit_is_the_seed():
     [found] = find([result(None, 0.5, seed=0), result(None, 0.7, seed=1)])
     assert (found.unit, found.leader.by_unit) == ("seed", {"seed 0": 0.5, "seed 1": 0.7})
+
+
+def test_always_answering_healthy_is_shown_to_be_chance_where_each_patient_has_one_class():
+    healthy, ill = [result(p, 1.0) for p in "pqrs"], result("t", 0.0)
+    for each in healthy:
+        each.scores["confusion"] = [[5, 0], [0, 0]]
+        each.scores["by_subject"][each.run.held_out[0]]["recall_by_class"] = {"healthy": 1.0}
+    ill.scores["confusion"] = [[0, 0], [5, 0]]
+    ill.scores["by_subject"]["t"]["recall_by_class"] = {"ill": 0.0}
+    [found] = find([*healthy, ill])
+    assert found.leader.mean == 0.8 and next(remarks(found)).endswith("together is 0.500.")
+    assert not list(remarks(find(healthy)[0]))
