@@ -99,7 +99,13 @@ class Evolution:
         }
 
     def restore(self, state: State) -> None:
-        self._population, self.generation = population_from(state, "population"), int(state["generation"])
+        saved, own = population_from(state, "population"), self._population
+        if (saved.inputs, saved.outputs) != (own.inputs, own.outputs):  # the kernels check no bounds
+            raise InputError(
+                f"The checkpoint's networks have {saved.inputs} inputs and {saved.outputs} outputs, but the data gives "
+                f"{own.inputs} and {own.outputs}. It comes from another run, or from another version."
+            )
+        self._population, self.generation = saved, int(state["generation"])
         self._innovations = Innovations(np.array(state["innovations"]))
         threshold, founded = float(state["speciation.threshold"]), int(state["speciation.founded"])
         self._speciation = Speciation(np.array(state["speciation.species"]), threshold, founded)

@@ -9,6 +9,7 @@ from neat_core.archive import ENTRY, Archive
 from neat_core.data.dataset import Dataset
 from neat_core.data.preparation import Prepared, prepare, prepare_refit
 from neat_core.data.splitting import Split
+from neat_core.errors import InputError
 from neat_core.evaluator import Evaluator, Handle
 from neat_core.evolution import Evolution, Ranking
 from neat_core.finishing import Finisher
@@ -82,6 +83,7 @@ class Learner:
         self._judge_new_elites(population, ranking, old_elites, errors)
 
         champion, seconds = self._archive.entries[0], time.perf_counter() - started
+        _require_finite(champion["error"])
         self._seconds += seconds
         return {
             "generation": self.generation,
@@ -90,7 +92,7 @@ class Learner:
             "species_sizes": {str(name): size for name, size in ranking.species_sizes.items()},
             "mean_connections": float(connections.mean()),
             "evaluated": population.size - len(known),
-            "validation_loss": finite(champion["error"]),
+            "validation_loss": float(champion["error"]),
             "champion_connections": int(champion["connections"]),
             **work_metrics(shards, done, workers, seconds - waited),
         }
@@ -175,6 +177,7 @@ class Learner:
             self._improved_at = self.generation
 
     def _model(self, members: Population) -> Model:
+        _require_finite(members.links["weight"], members.nodes["bias"])
         return Model.of(members, self._target, self._prepared.encoding, self._prepared.target_scale, self._recipe)
 
 
@@ -185,3 +188,11 @@ def champion_of(state: State) -> Model:
 
 def _errors(genomes: Population, rows: Rows, measure: int) -> np.ndarray:
     return mean_errors(genomes, rows, measure, 0, len(rows.tiles))
+
+
+def _require_finite(*numbers: np.ndarray) -> None:
+    if not all(np.isfinite(each).all() for each in numbers):
+        raise InputError(
+            "Training overflowed: even the best network has no finite result. Lower training.rate or "
+            "training.weight_decay, turn data.scaling on, or add a huge number that marks gaps to data.missing."
+        )

@@ -185,3 +185,15 @@ def test_regression_has_no_accuracy_to_select_by_or_to_stop_at():
     with pytest.raises(InputError, match="accuracy needs classes"):
         learner_of(products(), evolution={"fitness": "accuracy"})
     assert len(run(learner_of(products(), preset="classic"))) == 12
+
+
+@pytest.mark.parametrize("steps", [0, 60])
+def test_training_that_overflows_in_the_loop_or_the_refit_is_explained(steps):
+    with pytest.raises(InputError, match="Training overflowed"):
+        finished(rings(), training={"weight_decay": 1e300, "steps": steps})
+
+
+def test_a_state_for_other_inputs_is_refused_before_a_kernel_reads_it():
+    narrow = dataset_of(rings().features.values[:2], rings().targets)
+    with pytest.raises(InputError, match="4 inputs and 3 outputs, but the data gives 2 and 3"):
+        learner_of(narrow).restore(learner_of(rings()).state())
