@@ -85,7 +85,7 @@ def text_table(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
 
 def _cell(value: Any) -> str:
     if isinstance(value, float):
-        return f"{value:.3f}"
+        return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 1e6 else f"{value:.3g}"  # errors have any unit
     text = "-" if value is None else str(value)
     return text if text.isprintable() else repr(text)  # a label must not steer the terminal
 

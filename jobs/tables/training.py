@@ -20,6 +20,8 @@ from neat_core.data.recipes import find_windows, window_columns, windowed
 from neat_core.data.sheet import Sheet
 from neat_core.errors import InputError
 
+_LEAST_RANGE = 1e-5  # of a numeric target, as a share of its size: about a hundred steps of a float32
+
 
 def load_dataset(job: Job) -> tuple[Dataset, list[str]]:
     """The labelled rows of a job's files, and notes on what was read, was left out and looks suspicious."""
@@ -99,7 +101,7 @@ def _from_sheets(job: Job, sheets: list[Sheet], notes: list[str]) -> tuple[Datas
     recipe = Recipe(missing=data.missing, windows=windows, subject=data.subject if windows else None)
     codes, subject_names = targets.subjects_of(subjects, keep if starts is None else starts)
     dataset = Dataset(features, truth.target, truth.values, codes, subject_names, None, recipe, starts)
-    _check_classes_to_learn(dataset)
+    _check_target_varies(dataset)
     left_out = [*notes, *window_notes, *label_notes, *column_notes]
     return dataset, keep, [*_description(dataset, sheets), *left_out, *suspicions(dataset)]
 
@@ -137,7 +139,15 @@ def _compacted(features: Features, left_out: set[str], rows: np.ndarray | None) 
     return Features(tuple(features.columns[index] for index in kept), values)
 
 
-def _check_classes_to_learn(dataset: Dataset) -> None:
+def _check_target_varies(dataset: Dataset) -> None:
+    if dataset.target.kind == "values":
+        for name, values in zip(dataset.target.columns, dataset.targets.T, strict=True):
+            low, high = float(values.min()), float(values.max())
+            if high - low <= _LEAST_RANGE * abs(high):
+                raise InputError(
+                    f"The target {shown(name)} is about {high:.6g} in every row. Numbers keep seven digits: "
+                    "if it varies beyond those, subtract its mean first."
+                )
     if len(dataset.target.classes) == 1:
         name, only = dataset.target.columns[0], dataset.target.classes[0]
         raise InputError(f"The target {shown(name)} is {shown(only)} in every row. Training needs two classes or more.")

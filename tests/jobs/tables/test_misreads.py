@@ -198,6 +198,13 @@ def test_measurements_are_never_silently_classes(tmp_path):
     assert "set task to regression" in read(with_column(tmp_path, [n % 50 for n in range(500)]), target=["x"])[1]
 
 
+def test_a_numeric_target_that_rounding_flattens_is_refused_and_not_scored_as_perfect(tmp_path):
+    path = with_column(tmp_path, [1e9 + n / 4 for n in range(50)])
+    assert "about 1e+09 in every row" in refusal(path, "task=regression", target=["x"])
+    path = with_column(tmp_path, [101_325 + n / 4 for n in range(50)])
+    assert read(path, "task=regression", target=["x"])[0].targets[1] == 101_325.25
+
+
 def test_the_first_note_says_what_was_read():
     notes = read("examples/watch-small")[1]
     assert notes.startswith("Read 4,677 rows from 10 files: 10 subjects, 7 classes, 14 features.")
