@@ -23,6 +23,8 @@ from neat_core.evaluator import Evaluator, ThreadEvaluator, usable_cores
 from neat_core.model import Model
 from neat_core.settings import Settings
 
+_LEAST_WEIGHT = 1e-30  # as a share of the largest; scaling up less would overflow a float32
+
 
 class NEATEstimator(BaseEstimator):
     # Asked for by default: without the groups, the champion is chosen on rows of subjects that it trained on.
@@ -160,6 +162,7 @@ def _weighted(dataset: Dataset, weights: np.ndarray | None) -> Dataset:
     if not weights.any():
         raise InputError("Every row has a weight of zero.")
     weights = (weights / weights.max()).astype(np.float32)
+    weights[weights < _LEAST_WEIGHT] = 0
     if weights.all():
         return replace(dataset, weights=weights)
     rows = np.flatnonzero(weights)

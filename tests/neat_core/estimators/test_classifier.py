@@ -190,3 +190,14 @@ NEATClassifier(population=4, generations=1, random_state=0).fit([[0], [1], [2], 
 assert settings() == before and "ray" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_vanishing_weight_counts_as_zero():
+    X, groups = np.random.default_rng(0).normal(size=(200, 3)), np.arange(200) // 20
+    models = [
+        NEATClassifier(population=8, generations=2, class_weight="balanced", random_state=0)
+        .fit(X, X[:, 0] > 0, groups=groups, sample_weight=np.where(groups < 5, 1, tiny))
+        .model_.to_json()
+        for tiny in (0, 1e-42)
+    ]
+    assert models[0] == models[1]
