@@ -25,10 +25,7 @@ from neat_core.warm_up import warm_up
 CAPS = 50, 100, 200
 ABLATIONS = {
     "The default preset": {},
-    "No backpropagation": {
-        "training": {"steps": 0, "final_steps": 0},
-        "mutation": {"perturb_weight": 0.1, "perturb_deviation": 0.3},
-    },
+    "No backpropagation": {"training.steps": 0},
     "No guidance": {
         "growth": {"grow_share": 0, "prune_share": 0},
         "mutation": {"add_node": 0.5, "add_connection": 0.5, "remove_connection": 0.5},

@@ -62,6 +62,13 @@ _CLASSIC: Values = {
     "training": {"steps": 0},
 }
 
+# What `training.steps: 0` changes in the default preset, which otherwise leaves the weights to gradients.
+WITHOUT_GRADIENTS: Values = {
+    "training": {"final_steps": 0},
+    "growth": {"grow_share": 0, "prune_share": 0},
+    "mutation": {"perturb_weight": 0.1, "perturb_deviation": 0.3, "add_connection": 0.3, "remove_connection": 0.1},
+}
+
 PRESETS = {
     "workwear": merged(_PUBLISHED, _WORKWEAR),
     "shm": merged(_PUBLISHED, _SHM),

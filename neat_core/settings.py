@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from neat_core.presets import PRESETS, merged
+from neat_core.presets import PRESETS, WITHOUT_GRADIENTS, merged
 
 Share = Annotated[float, Field(ge=0, le=1)]
 HeldOutShare = Annotated[float, Field(ge=0, lt=1)]
@@ -121,7 +121,9 @@ class Settings(Section):
         evolution = given.get("evolution")
         if isinstance(evolution, dict) and "generations" in evolution:
             given = merged({"evolution": {"patience": None}}, given)
-        return merged(PRESETS.get(str(given.get("preset")), {}), given)
+        training = given.get("training")
+        no_steps = isinstance(training, dict) and training.get("steps") in (0, "0")
+        return merged(PRESETS.get(str(given.get("preset")), WITHOUT_GRADIENTS if no_steps else {}), given)
 
     @model_validator(mode="after")
     def _agree_across_keys(self) -> Self:

@@ -28,3 +28,10 @@ def test_the_workwear_preset_has_the_papers_values_unless_the_user_gives_others(
     assert flat(Settings(preset="workwear")).items() >= expected.items()
     changed = flat(Settings(preset="workwear", evolution={"population": 500}))
     assert changed.items() >= (expected | {"evolution.population": 500}).items()
+
+
+def test_without_training_steps_nothing_uses_gradients_and_weights_mutate_instead():
+    values = flat(Settings(training={"steps": 0}))
+    assert values["training.final_steps"] == values["growth.grow_share"] == values["growth.prune_share"] == 0
+    assert values["mutation.perturb_weight"] > 0
+    assert Settings(training={"steps": 0, "final_steps": 9}).training.final_steps == 9
