@@ -67,9 +67,8 @@ class Learner:
         known = self._elite_errors[: 0 if planner.samples_rows else None]  # on fresh rows, elites must prove themselves
         plan, workers = planner.generation_plan(self.generation, self._archive.least_error), self._evaluator.workers
         seeds = genome_seeds(self.settings.seed, Purpose.DEVELOP, self.generation, STAGES * asked.size)
-        shards = shards_of(
-            asked, len(known), self._evolution.elites, seeds, plan, worthwhile_shards(workers, self._busy_seconds)
-        )
+        parts = worthwhile_shards(workers, self._busy_seconds)
+        shards = shards_of(asked, len(known), self._evolution.elites, seeds, plan, parts)
         sent = time.perf_counter()
         done = self._evaluator.map(develop, self._rows, shards)
         waited, self._busy_seconds = time.perf_counter() - sent, sum(each.seconds for each in done)
@@ -122,16 +121,14 @@ class Learner:
         scores = 1 - (2 * losses / genomes.outputs if judging.kind == VALUES else _errors(genomes, judging, MISTAKES))
 
         if training.final_steps:
-            rows, _ = self._evaluator.submit(
-                prepare_refit, *self._source, self._prepared.encoding, self._prepared.target_scale
-            )
+            scaling = self._prepared.encoding, self._prepared.target_scale
+            rows, _ = self._evaluator.submit(prepare_refit, *self._source, *scaling)
             finisher = Finisher(self._evaluator, rows, self.settings.seed)
             genomes = finisher.refitted(genomes, self._planner.refit_plan(archive.least_error))
         final = genomes.take(chosen.searchsorted(members))
         if distils:
-            final = finisher.distilled(
-                final.take([0]), final, rounds, *self._planner.distillation_plans(archive.least_error)
-            )
+            plans = self._planner.distillation_plans(archive.least_error)
+            final = finisher.distilled(final.take([0]), final, rounds, *plans)
 
         def point(index: int) -> FrontPoint:
             model = self._model(genomes.take([index]))
