@@ -9,21 +9,25 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
-from benchmarks.running import command, part_of
+from benchmarks.running import command, output_of, part_of
 
 COMPILE = "from neat_core.warm_up import warm_up; warm_up()"
+# The command line, which also prints the moment at which its connection to Ray stands.
+WATCHED = """
+import time
+from jobs import cli
+from jobs.runs import launch
 
+def opened(*arguments, original=launch.open_evaluator):
+    evaluator = original(*arguments)
+    print(time.time(), flush=True)
+    return evaluator
 
-def has_node(driver):
-    """Ray's node process appears before `ray.init` returns, so times counted from it err on the long side."""
-    with suppress(psutil.NoSuchProcess):
-        return any(child.name() == "raylet" for child in psutil.Process(driver).children(recursive=True))
-    return False
+launch.open_evaluator = opened
+cli.main()
+"""
 
 
 def seconds_of(arguments, **options):
@@ -39,11 +43,7 @@ if __name__ == "__main__":
         print(f"A cold compile: {cold:.0f} s")
         arguments = "train", *part_of(sys.argv[1], "watch"), "--target", "label", "--out", f"{folder}/run"
         train = command(*arguments, settings={"evolution.generations": 1})
-        began, ready = time.time(), None
-        with subprocess.Popen(train, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-            metrics = Path(folder, "run", "metrics.jsonl")
-            while process.poll() is None and not (metrics.exists() and metrics.stat().st_size):
-                ready = ready or (has_node(process.pid) and time.time())
-                time.sleep(0.05)
-            first = time.time()
-    print(f"Ray's node is up after {ready - began:.1f} s, and the first generation is done {first - ready:.1f} s later")
+        began, metrics = time.time(), Path(folder, "run", "metrics.jsonl")
+        output = output_of([sys.executable, "-c", WATCHED, *train[3:]])
+        ready, first = float(output.split()[0]), metrics.stat().st_mtime
+    print(f"Ray is ready after {ready - began:.1f} s, and the first generation is done {first - ready:.1f} s later")
