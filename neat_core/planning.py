@@ -3,10 +3,10 @@
 import numpy as np
 
 from neat_core.data.preparation import Prepared
+from neat_core.data.tiles import tiles_for
 from neat_core.errors import InputError
 from neat_core.genetics.guidance import NO_CAP, Guidance
 from neat_core.genetics.mutation import Alleles
-from neat_core.kernels.lanes import WIDTH
 from neat_core.kernels.loss import LOSS, MEASURES, MISTAKES, VALUES
 from neat_core.kernels.random import Purpose, generator
 from neat_core.kernels.training import Lesson
@@ -27,19 +27,19 @@ class Planner:
     def __init__(self, settings: Settings, prepared: Prepared, alleles: Alleles) -> None:
         training, growth, model, rows = settings.training, settings.growth, settings.model, prepared.training_rows
         self.measure = MEASURES.index(settings.evolution.fitness)
-        self._settings, self._all_tiles = settings, _tiles(rows)
+        self._settings, self._all_tiles = settings, tiles_for(rows)
         self._is_regression = prepared.training_sample.kind == VALUES
         if self._is_regression and self.measure == MISTAKES:
             raise InputError("evolution.fitness: accuracy needs classes. For regression use loss or absolute_error.")
         self._answers = len(prepared.target_scale.centers)
         self._price = growth.price / min(rows, PRICED_ROWS)
         self._choice_price = self._price * (CHOICE_ON_VALIDATION if prepared.validation else CHOICE_ON_TRAINING)
-        tiles = _tiles(rows if training.fitness_rows == "all" else min(training.fitness_rows, rows))
+        tiles = tiles_for(rows if training.fitness_rows == "all" else min(training.fitness_rows, rows))
         self.samples_rows = tiles < self._all_tiles
         two_passes = min(max(2 * rows // training.batch_rows, FEWEST_STEPS), MOST_STEPS)
         lesson = Lesson(
             steps=two_passes if training.steps == "auto" else training.steps,
-            batch_tiles=_tiles(training.batch_rows),
+            batch_tiles=tiles_for(training.batch_rows),
             adam=training.optimizer == "adam",
             rate=training.rate,
             rate_spread=training.rate_spread,
@@ -97,7 +97,3 @@ def _independent_rows(prepared: Prepared) -> int:
     """One subject's rows are much alike, so for a new subject they are worth far fewer than their number."""
     subjects, rows = len(prepared.balance_report["after"]["counts"]), min(prepared.training_rows, PRICED_ROWS)
     return min(rows, ROWS_A_SUBJECT * max(subjects, 5)) if subjects > 1 else rows
-
-
-def _tiles(rows: int) -> int:
-    return -(-rows // WIDTH)

@@ -52,8 +52,7 @@ def develop(rows: Rows, shard: Shard) -> Developed:
 
 def _reshaped_and_trained(children: Population, rows: Rows, plan: Plan, seeds: np.ndarray) -> Population:
     """Pruning comes halfway, when new links have shown their worth and the rest can still make up for the loss."""
-    lesson, guidance = plan.lesson, plan.guidance
-    alleles = plan.alleles._replace(activations=plan.alleles.activations.copy())  # Ray hands over read-only arrays
+    lesson, guidance, alleles = plan.lesson, plan.guidance, plan.alleles
     if guidance.grow_share:
         children = reshape(children, True, rows, guidance, alleles, seeds[0])
     train(children, rows, lesson._replace(steps=lesson.steps // 2), seeds[1])

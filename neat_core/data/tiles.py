@@ -26,10 +26,14 @@ class TargetScale(NamedTuple):
         return cls(tuple(shortest(c.mean()) for c in columns), tuple(shortest(c.std()) or 1.0 for c in columns))
 
 
+def tiles_for(rows: int) -> int:
+    return -(-rows // WIDTH)
+
+
 def tiled(columns: Iterable[np.ndarray], count: int, rows: int) -> np.ndarray:
     """Read-only float32 (tiles, count, 64), padded with zeros."""
     whole, rest = divmod(rows, WIDTH)
-    tiles = aligned_zeros(whole + (rest > 0), count, WIDTH)
+    tiles = aligned_zeros(tiles_for(rows), count, WIDTH)
     for index, column in enumerate(columns):
         tiles[:whole, index] = column[: whole * WIDTH].reshape(whole, WIDTH)
         tiles[whole:, index, :rest] = column[whole * WIDTH :]
@@ -42,7 +46,7 @@ def labelled_rows(
 ) -> Rows:
     def columns() -> Iterable[np.ndarray]:
         yield from encoding.each_input(dataset.features, rows)
-        padded = -(-len(rows) // WIDTH) * WIDTH
+        padded = tiles_for(len(rows)) * WIDTH
         yield weights * np.float32(padded / weights.sum(dtype=np.float64))
         for index, column in enumerate(targets.T):
             yield (column[rows] - scale.centers[index]) / scale.spreads[index] if scale.centers else column[rows]
