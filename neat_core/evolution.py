@@ -95,7 +95,9 @@ class Evolution:
             **population_state("population", self._population),
             "generation": np.array(self.generation),
             "innovations": self._innovations.pairs,
-            **{f"speciation.{name}": np.array(value) for name, value in self._speciation._asdict().items()},
+            "speciation.species": np.array(self._speciation.species),
+            "speciation.threshold": np.array(self._speciation.threshold),
+            "speciation.founded": np.array(self._speciation.founded),
         }
 
     def restore(self, state: State) -> None:

@@ -7,15 +7,27 @@ from neat_core.genetics.genome import Population
 State = dict[str, np.ndarray]
 
 
+# Keys are part of the checkpoint's format, so they are spelled out and never taken from Python's names.
 def population_state(name: str, population: Population) -> State:
-    return {f"{name}.{field}": np.asarray(value) for field, value in population._asdict().items()}
+    return {
+        f"{name}.links": population.links,
+        f"{name}.link_starts": population.link_starts,
+        f"{name}.nodes": population.nodes,
+        f"{name}.node_starts": population.node_starts,
+        f"{name}.inputs": np.array(population.inputs),
+        f"{name}.outputs": np.array(population.outputs),
+    }
 
 
 def population_from(state: State, name: str) -> Population:
-    links, link_starts, nodes, node_starts, inputs, outputs = (
-        np.array(state[f"{name}.{f}"]) for f in Population._fields
+    return Population(
+        links=np.array(state[f"{name}.links"]),
+        link_starts=np.array(state[f"{name}.link_starts"]),
+        nodes=np.array(state[f"{name}.nodes"]),
+        node_starts=np.array(state[f"{name}.node_starts"]),
+        inputs=int(state[f"{name}.inputs"]),
+        outputs=int(state[f"{name}.outputs"]),
     )
-    return Population(links, link_starts, nodes, node_starts, int(inputs), int(outputs))
 
 
 def text_state(text: str) -> np.ndarray:

@@ -17,7 +17,7 @@ from jobs.runs import checkpoints
 from jobs.runs.files import write_json
 from jobs.runs.folder import RunFolder
 from jobs.tables.files import find_files
-from neat_core.data.dataset import Dataset
+from neat_core.data.dataset import Dataset, Target
 from neat_core.data.splitting import Split
 from neat_core.errors import InputError
 from neat_core.settings import Settings
@@ -114,13 +114,17 @@ def _describe(dataset: Dataset, split: Split, notes: Sequence[str], files: Files
             "files": files,
             "rows": len(dataset),
             "columns": [column.name for column in dataset.features.columns],
-            "target": vars(dataset.target),
+            "target": _describe_target(dataset.target),
             "subjects": dataset.subject_names,
             "notes": notes,
             "checksum": _checksum(dataset, split),
         },
         "split": {part: _describe_part(dataset, getattr(split, part)) for part in PARTS} | {"notes": split.notes},
     }
+
+
+def _describe_target(target: Target) -> dict[str, Any]:
+    return {"kind": target.kind, "columns": target.columns, "classes": target.classes}
 
 
 def _describe_part(dataset: Dataset, rows: np.ndarray) -> dict[str, Any]:
@@ -151,8 +155,12 @@ def _changed_files(before: Files, now: Files) -> list[str]:
 
 
 def _checksum(dataset: Dataset, split: Split) -> str:
-    """Covers the values as read, so a file saved again with other line ends is still the same data."""
-    names = dataset.features.columns, vars(dataset.target), dataset.subject_names
+    """Covers the values as read, so a file saved again with other line ends is still the same data.
+
+    Stored runs hold it, so what goes in is spelled out, and does not follow the fields of any class.
+    """
+    columns = [[column.name, column.categories] for column in dataset.features.columns]
+    names = columns, _describe_target(dataset.target), dataset.subject_names
     checksum = zlib.crc32(json.dumps(names).encode())
     if dataset.start:
         checksum = zlib.crc32(dataset.start.to_json().encode(), checksum)

@@ -4,7 +4,6 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
 
@@ -12,6 +11,8 @@ import numpy as np
 from llvmlite import binding
 from numba import config, njit
 from numba.core import caching
+
+from neat_core.kernels.sources import sources_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,7 +23,6 @@ _FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is 
 HAS_AVX512 = "+avx512f" in _FEATURES
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_PACKAGE = Path(__file__).parent.parent
 
 
 def entry(function: Function) -> Function:
@@ -46,26 +46,15 @@ def is_cached(function: Any) -> bool:
     return bool(function.signatures or function._cache._cache_file._load_index())
 
 
-@cache
-def _sources_digest() -> bytes:
-    paths = sorted([*_PACKAGE.glob("kernels/*.py"), *_PACKAGE.glob("genetics/*.py")])
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()
-
-
-@cache
-def _cpu_digest() -> str:
-    cpu = config.CPU_NAME or binding.get_host_cpu_name(), _FEATURES
-    return hashlib.sha256(repr(cpu).encode()).hexdigest()[:12]
-
-
 class _KeyedOnEverything(caching._SourceFileBackedLocatorMixin):
-    def get_source_stamp(self) -> tuple[bytes, bytes]:
-        """Numba watches only a function's own file, and would run stale code after a change to a callee."""
-        return super().get_source_stamp(), _sources_digest()
-
     def get_disambiguator(self) -> str:
-        """Unlike nodes that fill one shared folder at the same moment must not write to the same file."""
-        return _cpu_digest()
+        """Each version of the sources has files of its own, on each kind of CPU.
+
+        Numba writes its index before the code. Under a shared name, a full disk between the two would leave the new
+        index pointing at old code.
+        """
+        key = sources_digest(Path(self._py_file)), config.CPU_NAME or binding.get_host_cpu_name(), _FEATURES
+        return hashlib.sha256(repr(key).encode()).hexdigest()[:16]
 
 
 class _PrivateTemporaryLocator(caching.InTreeCacheLocator):
