@@ -3,7 +3,6 @@
 Usage: python -m benchmarks.accuracy DATA {tables,caps,budget,ablation} [--seconds 30] [--seeds 3] [--set KEY=VALUE]...
 """
 
-import argparse
 import json
 import statistics
 from pathlib import Path
@@ -14,13 +13,13 @@ import pyarrow as pa
 import pyarrow.csv
 from sklearn.metrics import balanced_accuracy_score
 
-from benchmarks.running import overrides, part_of, print_table
+from benchmarks.running import argument_parser, overrides, part_of, print_table
 from cluster import open_evaluator
 from jobs.job import load_job, with_overrides
 from jobs.tables import load_dataset
 from neat_core.data.splitting import split
-from neat_core.learner import Learner
-from neat_core.warm_up import warm_up
+from neat_core.supervised.learner import Learner
+from neat_core.supervised.warm_up import warm_up
 
 CAPS = 50, 100, 200
 ABLATIONS = {
@@ -132,7 +131,7 @@ def spreads(by_seed):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("data")
     parser.add_argument("question", choices=["tables", "caps", "budget", "ablation"])
     parser.add_argument("--seconds", type=float, default=30)

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.running import print_table
 from neat_core.data.balancing import balance
 from neat_core.data.dataset import Dataset, Features, Target
-from neat_core.settings import DataSettings
+from neat_core.settings.schema import DataSettings
 
 CLASSES, SUBJECTS = tuple("abcdefg"), 100
 SHARES = {"can be reached": [4, 3, 3, 4, 5, 4, 3], "cannot be reached": [50, 30, 0.1, 10, 1, 0.5, 20]}

@@ -16,9 +16,9 @@ import numpy as np
 
 from benchmarks.peer import SAME_WORK
 from benchmarks.running import print_table
-from neat_core.evolution import Evolution
-from neat_core.settings import Settings
-from neat_core.shards import equal_parts
+from neat_core.evolution.ask_tell import Evolution
+from neat_core.settings.schema import Settings
+from neat_core.supervised.shards import equal_parts
 
 INPUTS, OUTPUTS, SPECIES = 20, 5, 24
 SETTLING, TIMED = 3, 5
@@ -31,9 +31,11 @@ def ours(size):
     random = np.random.default_rng(0)
     while True:
         fitness, start = random.random(size), time.perf_counter()
-        ranking = evolution.tell(evolution.ask(), fitness)
+        ranking = evolution.tell(evolution.ask().population, fitness)
+        children = evolution.ask().population
         pickle.dumps(
-            [evolution.ask().part(*cut) for cut in equal_parts(np.diff(evolution.ask().link_starts), 2)], protocol=5
+            [children.part(*cut) for cut in equal_parts(np.diff(children.link_starts), 2)],
+            protocol=5,
         )
         yield time.perf_counter() - start, len(ranking.species_sizes)
 

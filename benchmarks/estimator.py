@@ -4,7 +4,6 @@ Usage: python -m benchmarks.estimator [ROWS]... [--alone]
 The tables are synthetic, with 20 columns and 4 classes. Kernels are loaded before any timing.
 """
 
-import argparse
 import time
 import timeit
 import warnings
@@ -14,8 +13,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
+from benchmarks.running import argument_parser
 from neat_core import NEATClassifier
-from neat_core.warm_up import warm_up
+from neat_core.supervised.warm_up import warm_up
 
 TEST_ROWS = 10_000
 
@@ -31,7 +31,7 @@ def measure(estimator, rows):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("rows", type=int, nargs="*", default=[100, 1_000_000])
     parser.add_argument("--alone", action="store_true", help="leave out scikit-learn's models")
     arguments = parser.parse_args()

@@ -1,11 +1,10 @@
 """Code size and time a prediction of the C export, beside scikit-learn's 100-node MLP exported the same way.
 
-    python benchmarks/export_size.py RUN
+Usage: python -m benchmarks.export_size RUN
 
 RUN is a finished classification run. The MLP learns from the same training and validation rows.
 """
 
-import argparse
 import subprocess
 import tempfile
 from pathlib import Path
@@ -13,17 +12,18 @@ from pathlib import Path
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
+from benchmarks.running import argument_parser, print_table
 from jobs.export import c
-from jobs.runs.folder import RunFolder
+from jobs.storage.folder import RunFolder
 from jobs.tables import load_dataset
 from neat_core.data.dataset import Dataset
 from neat_core.data.encoding import Encoding
 from neat_core.data.splitting import split
 from neat_core.data.tiles import TargetScale
-from neat_core.genetics.genome import LINK, NODE, Genome
-from neat_core.kernels.activations import ACTIVATION_NAMES, IDENTITY
-from neat_core.model import Model
-from neat_core.scores import scores
+from neat_core.evaluation.scores import scores
+from neat_core.genome.arrays import LINK, NODE, Genome
+from neat_core.model.model import Model
+from neat_core.simd.activations import ACTIVATION_NAMES, IDENTITY
 
 HIDDEN = 100
 LIBRARY = (
@@ -65,7 +65,7 @@ def mlp_model(dataset: Dataset, rows: np.ndarray) -> Model:
     return Model(dataset.target, encoding, (network,), TargetScale())
 
 
-def measure(model: Model, dataset: Dataset, rows: np.ndarray, folder: Path) -> str:
+def measure(model: Model, dataset: Dataset, rows: np.ndarray, folder: Path) -> list[str]:
     def run(*command: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         return subprocess.run(command, cwd=folder, input=given, capture_output=True, check=True)
 
@@ -80,25 +80,23 @@ def measure(model: Model, dataset: Dataset, rows: np.ndarray, folder: Path) -> s
     outputs = np.frombuffer(timed.stdout, np.float32).reshape(len(rows), -1)
     np.testing.assert_allclose(outputs, model.outputs(dataset.features, rows), atol=1e-4)
     cost, microseconds = c.cost(model), np.median([float(line) for line in timed.stderr.split()])
-    return (
-        f"{model.connections:,} | {cost.weight_bytes:,} | {size:,} | {cost.multiplications:,} | {microseconds:.2f} | "
-        f"{scores(dataset, rows, outputs)['balanced_accuracy']:.3f}"
-    )
+    counts = model.connections, cost.weight_bytes, size, cost.multiplications
+    score = scores(dataset, rows, outputs)["balanced_accuracy"]
+    return [*map("{:,}".format, counts), f"{microseconds:.2f}", f"{score:.3f}"]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argument_parser(__doc__)
     parser.add_argument("run", type=Path)
     run = parser.parse_args().run
     job = RunFolder.existing(run).read_job()
     dataset, _ = load_dataset(job)
     parts = split(dataset, job.data, job.seed)
     models = {"evolved": Model.load(run), "MLP": mlp_model(dataset, np.r_[parts.train, parts.validation])}
-    print("| Model | Connections | Weight bytes | Code and tables, bytes | Multiplications | µs | Balanced accuracy |")
-    print("|---" * 7 + "|")
+    header = "Model", "Connections", "Weight bytes", "Code and tables, bytes", "Multiplications", "µs", "Score"
     with tempfile.TemporaryDirectory() as folder:
-        for name, model in models.items():
-            print(f"| {name} | {measure(model, dataset, parts.test[:20_000], Path(folder))} |")
+        rows = ([name, *measure(model, dataset, parts.test[:20_000], Path(folder))] for name, model in models.items())
+        print_table(header, rows)
 
 
 if __name__ == "__main__":

@@ -9,14 +9,14 @@ import time
 import numpy as np
 
 from neat_core.data.tiles import tiled
-from neat_core.evolution import Evolution
-from neat_core.kernels.activations import ACTIVATION_NAMES
-from neat_core.kernels.compiler import entry
-from neat_core.kernels.lanes import WIDTH, formula, load, store
-from neat_core.kernels.loss import LABEL, LOSS
-from neat_core.kernels.scoring import Rows, mean_errors
-from neat_core.kernels.training import Lesson, train
-from neat_core.settings import Settings
+from neat_core.evolution.ask_tell import Evolution
+from neat_core.network.loss import LABEL, LOSS
+from neat_core.network.scoring import Rows, mean_errors
+from neat_core.network.training import Schedule, train
+from neat_core.settings.schema import Settings
+from neat_core.simd.activations import ACTIVATION_NAMES
+from neat_core.simd.compiler import entry
+from neat_core.simd.lanes import WIDTH, formula, load, store
 
 INPUTS, HIDDEN, CLASSES, ROWS, GENOMES, REPEATS = 14, 28, 7, 51_200, 20, 15
 CHAINED = 8
@@ -47,9 +47,9 @@ def billions_a_second(products, function, *arguments):
 def measure(activation, rows):
     values = {"start": {"hidden": HIDDEN}, "network": {"activations": [activation]}}
     settings = Settings.model_validate(values | {"evolution": {"population": GENOMES}})
-    genomes, tiles = Evolution(INPUTS, CLASSES, settings).ask(), len(rows.tiles)
+    genomes, tiles = Evolution(INPUTS, CLASSES, settings).ask().population, len(rows.tiles)
     products, seeds = len(genomes.links) * ROWS, np.arange(GENOMES)
-    one_batch = Lesson(steps=1, batch_tiles=tiles, adam=True, rate=1e-4)
+    one_batch = Schedule(steps=1, batch_tiles=tiles, adam=True, rate=1e-4)
     minibatches = one_batch._replace(steps=tiles // 2, batch_tiles=2)
     runs = [
         (

@@ -6,13 +6,12 @@ Usage: python -m benchmarks.peer DATA [REPEATS]
 import statistics
 import sys
 import tempfile
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.running import generations_of, median_of, output_of, part_of, print_table
+from benchmarks.running import generations_of, median_of, part_of, print_table, python
 
 POPULATION, GENERATIONS = 1000, 9
 SHAPES = ("watch", 25_600), ("spambase", 3447), ("magic", 14_265), ("letter", 15_000), ("watch", 300)
@@ -33,11 +32,8 @@ def compare(data, name, rows, repeats):
     table = table.take(np.random.default_rng(0).permutation(len(table))[:rows])
     with tempfile.NamedTemporaryFile(suffix=".csv") as file:
         pyarrow.csv.write_csv(table, file.name)
-        peer = [sys.executable, Path(__file__).with_name("neat_python_peer.py"), file.name, POPULATION, GENERATIONS]
-        pairs = [
-            (float(output_of(list(map(str, peer)))), median_of(generations_of([file.name], SAME_WORK)))
-            for _ in range(repeats)
-        ]
+        peer = ["-m", "benchmarks.neat_python_peer", file.name, POPULATION, GENERATIONS]
+        pairs = [(float(python(*peer)), median_of(generations_of([file.name], SAME_WORK))) for _ in range(repeats)]
     theirs, ours = map(statistics.median, zip(*pairs, strict=True))
     shape = f"{len(table):,} × {table.num_columns - 1}", len(table["label"].unique())
     return name, *shape, f"{theirs * 1000:,.0f} ms", f"{ours * 1000:.1f} ms", f"{theirs / ours:.1f}"

@@ -1,24 +1,21 @@
 """Time and memory of reading a clean table, against pyarrow alone, and of `predict` against reading plus writing.
 
-    python benchmarks/reading.py read [--rows 1000000]
-    python benchmarks/reading.py memory [--rows 10000000] [--format parquet]
-    python benchmarks/reading.py predict MODEL [--rows 1000000]
+Usage: python -m benchmarks.reading read [--rows 1000000]
+       python -m benchmarks.reading memory [--rows 10000000] [--format parquet]
+       python -m benchmarks.reading predict MODEL [--rows 1000000]
 
 The table is examples/watch-small repeated, and MODEL a run on it. Times are medians of alternating runs.
 """
 
-import argparse
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from benchmarks.running import argument_parser, python, seconds_of
 from jobs.job import load_job
 from jobs.tables import load_dataset
 
@@ -53,20 +50,14 @@ def compare(repeats: int, **contenders) -> None:
     seconds = {name: [] for name in contenders}
     for _ in range(repeats):
         for name, contender in contenders.items():
-            start = time.perf_counter()
-            contender()
-            seconds[name].append(time.perf_counter() - start)
+            seconds[name].append(seconds_of(contender))
     medians = {name: statistics.median(times) for name, times in seconds.items()}
     ours, theirs = medians.values()
     print(*(f"{name}: {median:.2f} s" for name, median in medians.items()), f"ratio: {ours / theirs:.2f}", sep="\n")
 
 
-def python(*arguments) -> str:
-    return subprocess.run([sys.executable, *map(str, arguments)], check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argument_parser(__doc__)
     parser.add_argument("what", choices=["read", "memory", "predict"])
     parser.add_argument("model", nargs="?")
     parser.add_argument("--rows", type=int)

@@ -5,7 +5,6 @@ Each figure is a mean over random splits that test on a quarter of the rows. The
 and noise with a deviation of 1, 125 and 0.1.
 """
 
-import argparse
 import warnings
 
 from sklearn import datasets
@@ -18,9 +17,10 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from benchmarks.running import argument_parser
 from jobs.job_text import parse_overrides
 from neat_core import NEATRegressor
-from neat_core.warm_up import warm_up
+from neat_core.supervised.warm_up import warm_up
 
 TABLES = {
     "diabetes": datasets.load_diabetes(return_X_y=True),
@@ -35,7 +35,7 @@ def standardised(regressor):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--splits", type=int, default=5)
     parser.add_argument("--seconds", type=float)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")

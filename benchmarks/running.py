@@ -1,5 +1,6 @@
 """What the benchmarks share: finding the tables, and training through the command line as users do."""
 
+import argparse
 import json
 import statistics
 import subprocess
@@ -35,8 +36,26 @@ def trained(files, settings):
         yield run
 
 
-def output_of(arguments):
-    done = subprocess.run(arguments, capture_output=True, text=True)
+def python(*arguments, **options):
+    return output_of([sys.executable, *arguments], **options)
+
+
+def compile_kernels(**options):
+    python("-c", "from neat_core.supervised.warm_up import warm_up; warm_up()", **options)
+
+
+def seconds_of(work, *arguments, **options):
+    began = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - began
+
+
+def argument_parser(description):
+    return argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+
+
+def output_of(arguments, **options):
+    done = subprocess.run(list(map(str, arguments)), capture_output=True, text=True, **options)
     if done.returncode:
         sys.exit(done.stderr)
     return done.stdout

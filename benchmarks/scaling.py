@@ -10,9 +10,9 @@ import time
 
 from benchmarks.running import generations_of, part_of, print_table
 from cluster import open_evaluator
-from neat_core.evolution import Evolution
-from neat_core.settings import Settings
-from neat_core.shards import worthwhile_shards
+from neat_core.evolution.ask_tell import Evolution
+from neat_core.settings.schema import Settings
+from neat_core.supervised.shards import worthwhile_shards
 
 LAYOUTS = {
     "one actor": {"cluster.workers": 1},
@@ -54,26 +54,15 @@ def measured(data, name, repeats):
 
 
 def seconds_a_shard():
-    """The driver's CPU time for one more shard on another node: our own share, and that of a call through Ray."""
-
-    class Echo:
-        def echo(self, payload):
-            return payload
-
-    def cpu_seconds(work):
-        work()
+    """The driver's CPU time for one more shard, with its call through Ray."""
+    genomes = Evolution(14, 7, Settings()).ask().population.take([0])
+    with open_evaluator(None, None) as evaluator:
+        shared = evaluator.share(None)
+        evaluator.map(lambda _, shard: shard, shared, [genomes] * 20)  # the actors have started after this
         start = time.process_time()
         for _ in range(300):
-            work()
+            evaluator.map(lambda _, shard: shard, shared, [genomes])
         return (time.process_time() - start) / 300
-
-    with open_evaluator(None, None) as evaluator:
-        import ray
-
-        genomes = Evolution(14, 7, Settings()).ask().take([0])
-        actor, shared = ray.remote(num_cpus=0)(Echo).remote(), evaluator.share(None)
-        ours = cpu_seconds(lambda: evaluator.map(lambda _, shard: shard, shared, [genomes]))
-        return ours + cpu_seconds(lambda: ray.get(actor.echo.remote(bytes(2000))))
 
 
 def predicted(data, name, a_shard):

@@ -5,15 +5,20 @@ Usage: python -m benchmarks.start DATA
 
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.running import command, output_of, part_of
+from benchmarks.running import (
+    command,
+    compile_kernels,
+    output_of,
+    part_of,
+    python,
+    seconds_of,
+)
 
-COMPILE = "from neat_core.warm_up import warm_up; warm_up()"
 # The command line, which also prints the moment at which its connection to Ray stands.
 WATCHED = """
 import time
@@ -30,20 +35,14 @@ cli.main()
 """
 
 
-def seconds_of(arguments, **options):
-    start = time.perf_counter()
-    subprocess.run(arguments, check=True, capture_output=True, **options)
-    return time.perf_counter() - start
-
-
 if __name__ == "__main__":
-    print(f"--help: {statistics.median(seconds_of(command('--help')) for _ in range(9)):.2f} s")
+    print(f"--help: {statistics.median(seconds_of(output_of, command('--help')) for _ in range(9)):.2f} s")
     with tempfile.TemporaryDirectory() as folder:
-        cold = seconds_of([sys.executable, "-c", COMPILE], env=os.environ | {"NUMBA_CACHE_DIR": f"{folder}/kernels"})
+        cold = seconds_of(compile_kernels, env=os.environ | {"NUMBA_CACHE_DIR": f"{folder}/kernels"})
         print(f"A cold compile: {cold:.0f} s")
         arguments = "train", *part_of(sys.argv[1], "watch"), "--target", "label", "--out", f"{folder}/run"
         train = command(*arguments, settings={"evolution.generations": 1})
         began, metrics = time.time(), Path(folder, "run", "metrics.jsonl")
-        output = output_of([sys.executable, "-c", WATCHED, *train[3:]])
+        output = python("-c", WATCHED, *train[3:])
         ready, first = float(output.split()[0]), metrics.stat().st_mtime
     print(f"Ray is ready after {ready - began:.1f} s, and the first generation is done {first - ready:.1f} s later")

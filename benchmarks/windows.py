@@ -1,6 +1,6 @@
 """Compare the windows of the raw watch signal with the published table, and time them on longer signals.
 
-python benchmarks/windows.py DATA    # a folder with watch-raw.parquet and watch/
+Usage: python -m benchmarks.windows DATA    # a folder with watch-raw.parquet and watch/
 """
 
 import sys
@@ -11,7 +11,7 @@ import numpy as np
 
 from jobs.job import load_job
 from jobs.tables import load_dataset
-from neat_core.data.windows import window_statistics
+from neat_core.signals.windows import window_statistics
 
 
 def compare(folder: Path) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 from neat_core.data.dataset import Column, Dataset, Features, Target
 from neat_core.data.splitting import split
 from neat_core.evaluator import ThreadEvaluator
-from neat_core.learner import Learner
-from neat_core.settings import Settings
+from neat_core.settings.schema import Settings
+from neat_core.supervised.learner import Learner
 
 SEEDS = 100
 XOR = Dataset(
@@ -25,9 +25,8 @@ def solve(seed, **sections):
     """Return whether all four rows end on the right side of 0.5, the evaluations used, and the model."""
     settings = Settings.model_validate({"preset": "classic", "seed": seed, **sections})
     with ThreadEvaluator(1) as evaluator:
-        learner, evaluations = Learner(XOR, split(XOR, settings.data, seed), settings, evaluator), 0
-        while not learner.stop_reason:
-            evaluations += learner.step()["evaluated"]
+        learner = Learner(XOR, split(XOR, settings.data, seed), settings, evaluator)
+        evaluations = sum(metrics["evaluated"] for metrics in learner.run())
         model = learner.finish().model
     right_side = model.outputs(XOR.features)[np.arange(4), XOR.targets] > 0.5
     return bool(right_side.all()), evaluations, model

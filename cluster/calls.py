@@ -55,7 +55,7 @@ class Call:
             self.future.set_exception(error)
 
 
-def unpack(reply: bytes | memoryview) -> Any:
+def unpack(reply: bytes) -> Any:
     """Return a worker's result, or raise its exception with the worker's traceback as a note."""
     result, failure = pickle.loads(reply)
     if failure is None:

@@ -26,7 +26,7 @@ from neat_core.errors import InputError
 
 SHUTDOWN_SECONDS = 5
 
-_left_without_goodbye = threading.Event()
+_shutdown_timed_out = threading.Event()
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def connect(address: str | None, cores: int | None) -> Iterator[None]:
 
 def exit_process(status: int) -> NoReturn:
     """Like `sys.exit`. But freeing objects of a frozen or lost cluster makes Ray hang, or exit with its own status."""
-    if _left_without_goodbye.is_set():
+    if _shutdown_timed_out.is_set():
         sys.stdout.flush()
         os._exit(status)
     sys.exit(status)
@@ -122,14 +122,14 @@ def _session(**options: Any) -> Iterator[None]:
             ray.init(logging_level=logging.ERROR, **options)
         yield
     finally:
-        # Saying goodbye to a lost or frozen cluster takes minutes, here or when the interpreter exits.
-        goodbye = threading.Thread(target=ray.shutdown, daemon=True)
+        # Disconnecting from a lost or frozen cluster takes minutes, here or when the interpreter exits.
+        shutdown = threading.Thread(target=ray.shutdown, daemon=True)
         with _sigterm_handler_kept():
-            goodbye.start()
-            goodbye.join(SHUTDOWN_SECONDS)
-        if goodbye.is_alive():
+            shutdown.start()
+            shutdown.join(SHUTDOWN_SECONDS)
+        if shutdown.is_alive():
             atexit.unregister(ray.shutdown)
-            _left_without_goodbye.set()
+            _shutdown_timed_out.set()
 
 
 @contextmanager

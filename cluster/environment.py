@@ -40,7 +40,7 @@ def new_token() -> str:
     return secrets.token_hex(32)
 
 
-def place_for_sockets() -> str:
+def _place_for_sockets() -> str:
     usual = tempfile.gettempdir()
     return usual if len(os.fsencode(usual)) <= LONGEST_TMPDIR else "/tmp"
 
@@ -48,7 +48,7 @@ def place_for_sockets() -> str:
 @contextmanager
 def node_folder() -> Iterator[Path]:
     """A private folder that serves a Ray node as its home and for its sockets and logs, and ends with it."""
-    folder = Path(tempfile.mkdtemp(prefix="nc", dir=place_for_sockets()))
+    folder = Path(tempfile.mkdtemp(prefix="nc", dir=_place_for_sockets()))
     with children_deaf_to_stop_signals():
         command = [sys.executable, "-P", str(Path(__file__).with_name("janitor.py")), str(folder)]
         janitor = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)

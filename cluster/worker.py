@@ -11,15 +11,12 @@ import os
 import pickle
 import signal
 import socket
-import threading
 import traceback
 from pathlib import Path
 from typing import Any
 
 import ray
 from ray import cloudpickle
-
-from cluster.shortcut import Shortcut
 
 
 def installed_version() -> str:
@@ -57,17 +54,9 @@ class Worker:
         return socket.gethostname(), ray.get_runtime_context().get_node_id(), installed_version()
 
     def warm_up(self) -> None:
-        from neat_core.warm_up import warm_up
+        from neat_core.supervised.warm_up import warm_up
 
         warm_up()
-
-    def take_shortcut(self, path: str) -> bool:
-        """Also answer `run` on the driver's socket, which is out of reach of another user or container."""
-        connection = socket.socket(socket.AF_UNIX)
-        if connection.connect_ex(path):
-            return False
-        threading.Thread(target=Shortcut(connection).answer_forever, args=(self.run,), daemon=True).start()
-        return True
 
     def ping(self) -> None:
         """Answered on a second thread, so also in the middle of a shard."""
@@ -79,7 +68,7 @@ class Worker:
         for key in keys:
             del self.values[key]
 
-    def run(self, request: bytes | memoryview) -> bytes:
+    def run(self, request: bytes) -> bytes:
         try:
             return pack((self._call(request), None))
         except BaseException as error:
@@ -93,7 +82,7 @@ class Worker:
         except BaseException as error:
             return None, pack_failure(error)
 
-    def _call(self, request: bytes | memoryview) -> Any:
+    def _call(self, request: bytes) -> Any:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])  # or processes that users start would ignore it
         function, arguments, keys = pickle.loads(request)
         for position, key in keys.items():

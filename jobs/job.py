@@ -9,14 +9,14 @@ from pydantic import Field, field_validator, model_validator
 
 from cluster.evaluator import WAIT_SECONDS
 from jobs.job_text import parse_overrides, parse_yaml, read_text
-from jobs.studies.settings import StudySettings
+from jobs.study_settings import StudySettings
 from jobs.yahni import COUNTERPARTS, read_experiment
-from neat_core.data.windows import WindowSettings
 from neat_core.errors import InputError
 from neat_core.objectives.settings import PRESET, ObjectiveSettings, check_applicable
-from neat_core.presets import merged
-from neat_core.settings import Amount, DataSettings, Section, Settings
-from neat_core.validation import validated
+from neat_core.settings.messages import validated
+from neat_core.settings.presets import Values, merged
+from neat_core.settings.schema import Amount, DataSettings, Section, Settings
+from neat_core.signals.windows import WindowSettings
 
 
 class Reading(Section):
@@ -127,7 +127,7 @@ def load_job(sources: list[str], target: list[str] | None, overrides: list[str])
     return validated(Job, read_given(sources, target, overrides))
 
 
-def read_given(sources: list[str], target: list[str] | None, overrides: list[str]) -> dict[str, Any]:
+def read_given(sources: list[str], target: list[str] | None, overrides: list[str]) -> Values:
     """Only the settings that the user gave, with absolute paths."""
     job_files = [Path(source) for source in sources if Path(source).suffix.lower() in _JOB_READERS]
     if job_files and len(sources) > 1:
@@ -154,18 +154,18 @@ def to_yaml(job: Job) -> str:
     return yaml.safe_dump(job.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
 
 
-def overridden(given: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+def overridden(given: Values, changes: Values) -> Values:
     return _with_absolute_files(merged(given, changes), Path())
 
 
-def _read_yaml(path: Path) -> dict[str, Any]:
+def _read_yaml(path: Path) -> Values:
     given = parse_yaml(read_text(path), str(path))
     if not isinstance(given, dict):
         raise InputError(f"{path} should hold settings, such as `data: {{files: [p*.csv], target: label}}`.")
     return given
 
 
-def _read_properties(path: Path) -> dict[str, Any]:
+def _read_properties(path: Path) -> Values:
     given, notes = read_experiment(path)
     try:
         validated(Job, given)
@@ -179,7 +179,7 @@ def _read_properties(path: Path) -> dict[str, Any]:
     return given
 
 
-def _with_absolute_files(given: dict[str, Any], folder: Path) -> dict[str, Any]:
+def _with_absolute_files(given: Values, folder: Path) -> Values:
     def absolute(path: str) -> str:
         return str(folder.absolute() / Path(path).expanduser())
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import yaml
 
-from neat_core.data.names import shown
 from neat_core.errors import InputError
-from neat_core.presets import merged, nested
+from neat_core.names import shown
+from neat_core.settings.presets import Values, merged, nested
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 16
@@ -72,9 +72,9 @@ def parse_yaml(text: str, source: str) -> Any:
         raise InputError(f"{source} is not YAML: {str(error).splitlines()[0]}.") from error
 
 
-def parse_overrides(overrides: list[str]) -> dict[str, Any]:
+def parse_overrides(overrides: list[str]) -> Values:
     """`["a.b=1"]` as `{"a": {"b": "1"}}`. Only lists, mappings, quoted text and null are read as YAML."""
-    changes: dict[str, Any] = {}
+    changes: Values = {}
     for override in overrides:
         key, equals, text = override.partition("=")
         if not equals or not key.strip() or key.count(".") >= MAX_DEPTH:

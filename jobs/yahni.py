@@ -2,13 +2,12 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 from jobs.job_text import read_text
-from neat_core.data.names import nearest, shown
 from neat_core.errors import InputError
-from neat_core.presets import nested
-from neat_core.settings import TrainingSettings, merged
+from neat_core.names import nearest, shown
+from neat_core.settings.presets import Values, nested
+from neat_core.settings.schema import TrainingSettings, merged
 
 # Keys whose value carries over as it is.
 COUNTERPARTS = {
@@ -40,17 +39,17 @@ _ENTRY = re.compile(r"((?:\\.|[^\\=:\s])*)\s*[=:]?\s*(.*)")
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f"}
 
 
-def read_experiment(path: Path) -> tuple[dict[str, Any], list[str]]:
+def read_experiment(path: Path) -> tuple[Values, list[str]]:
     """The settings that an experiment stands for, and notes on what has no effect here."""
     keys = {_PAPER_SPELLINGS.get(key, key): value for key, value in parse_properties(read_text(path)).items()}
     try:
         settings = _translated(keys)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    given: dict[str, Any] = {"preset": "workwear"}
+    given: Values = {"preset": "workwear"}
     for key, value in settings.items():
         given = merged(given, nested(key, value))
-    notes = [f"These keys of {path.name} have no counterpart and no effect: {', '.join(keys)}."] * bool(keys)
+    notes = [f"These keys of {path.name} have no counterpart and no effect: {', '.join(keys)}."] if keys else []
     if settings.get("study.repeats", "1") != "1":
         notes.append("num.runs is study.repeats: `train` makes one run, and `study` repeats it.")
     return given, notes
@@ -58,7 +57,8 @@ def read_experiment(path: Path) -> tuple[dict[str, Any], list[str]]:
 
 def parse_properties(text: str) -> dict[str, str]:
     """Java's properties format. A key with an empty value counts as not given."""
-    entries, lines = {}, (line.lstrip() for line in re.split(r"\r\n|\r|\n", text))
+    entries = {}
+    lines = (line.lstrip() for line in re.split(r"\r\n|\r|\n", text))
     for line in lines:
         if line.startswith(("#", "!")):
             continue
@@ -78,11 +78,11 @@ def _unescaped(text: str) -> str:
     return re.sub(r"\\u([0-9a-fA-F]{4})|\\(.)", character, text)
 
 
-def _translated(keys: dict[str, str]) -> dict[str, Any]:
+def _translated(keys: dict[str, str]) -> Values:
     """Settings by dotted key. Each key that is understood is removed from `keys`."""
     if (recurrent := keys.pop("recurrent", "disallowed")).lower() != "disallowed":
         raise InputError(f"recurrent is {shown(recurrent)}, but networks here have no cycles. Set it to disallowed.")
-    settings: dict[str, Any] = {ours: keys.pop(theirs) for theirs, ours in COUNTERPARTS.items() if theirs in keys}
+    settings: Values = {ours: keys.pop(theirs) for theirs, ours in COUNTERPARTS.items() if theirs in keys}
     if re.fullmatch(r"-\d{1,19}", settings.get("seed", "")):
         settings["seed"] = int(settings["seed"]) % 2**63  # Java's seeds have a sign
     if (is_full := _flag(keys, "initial.topology.fully.connected")) is not None:
@@ -103,7 +103,7 @@ def _items(keys: dict[str, str], key: str) -> list[str]:
     return [item.strip() for item in keys.pop(key, "").split(",") if item.strip()]
 
 
-def _data(keys: dict[str, str]) -> dict[str, Any]:
+def _data(keys: dict[str, str]) -> Values:
     settings = {}
     for key, ours, size_key in (
         ("training.file", "data.files", ""),
@@ -118,7 +118,7 @@ def _data(keys: dict[str, str]) -> dict[str, Any]:
     return settings
 
 
-def _weight_limit(keys: dict[str, str]) -> dict[str, Any]:
+def _weight_limit(keys: dict[str, str]) -> Values:
     signs = {"weight.min": -1, "weight.max": 1}
     try:
         limits = {sign * float(keys.pop(key)) for key, sign in signs.items() if key in keys}
@@ -129,8 +129,9 @@ def _weight_limit(keys: dict[str, str]) -> dict[str, Any]:
     return {"network.weight_limit": limits.pop()} if limits else {}
 
 
-def _activations(keys: dict[str, str]) -> dict[str, Any]:
-    key, chosen = "initial.topology.activation", keys.pop("initial.topology.activation", "random").lower()
+def _activations(keys: dict[str, str]) -> Values:
+    key = "initial.topology.activation"
+    chosen = keys.pop("initial.topology.activation", "random").lower()
     allowed = [name.lower() for name in _items(keys, f"{key}.random.allowed")]
     names = allowed if chosen == "random" else [chosen]
     for name in names:
@@ -139,7 +140,7 @@ def _activations(keys: dict[str, str]) -> dict[str, Any]:
     return {"network.activations": [_ACTIVATIONS[name] for name in names]} if names else {}
 
 
-def _backpropagation(keys: dict[str, str]) -> dict[str, Any]:
+def _backpropagation(keys: dict[str, str]) -> Values:
     is_on, at_end_only = (_flag(keys, f"training.backpropagation.{name}") for name in ("enabled", "finalrun"))
     if is_on is False:
         return {"training.steps": 0, "training.final_steps": 0}

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "Model": "neat_core.model",
+    "Model": "neat_core.model.model",
     "NEATClassifier": "neat_core.estimators.classifier",
     "NEATRegressor": "neat_core.estimators.regressor",
     "Network": "neat_core.objectives.network",

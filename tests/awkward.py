@@ -11,11 +11,11 @@ from neat_core.data.encoding import Encoding, Input
 from neat_core.data.splitting import split
 from neat_core.data.tiles import TargetScale
 from neat_core.evaluator import ThreadEvaluator
-from neat_core.genetics.genome import LINK, NODE, Genome
-from neat_core.kernels.activations import ACTIVATION_NAMES
-from neat_core.learner import Learner
-from neat_core.model import Model
-from neat_core.settings import Settings
+from neat_core.genome.arrays import LINK, NODE, Genome
+from neat_core.model.model import Model
+from neat_core.settings.schema import Settings
+from neat_core.simd.activations import ACTIVATION_NAMES
+from neat_core.supervised.learner import Learner
 
 AWKWARD_NAMES = (
     "</script>",

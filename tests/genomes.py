@@ -4,12 +4,12 @@ import numpy as np
 
 from neat_core.data.dataset import Column, Dataset, Features, Target
 from neat_core.data.tiles import tiled
-from neat_core.evolution import Evolution
-from neat_core.genetics.genome import LINK, NODE, Genome, Population
-from neat_core.kernels.activations import ACTIVATION_NAMES
-from neat_core.kernels.loss import TARGET_KINDS
-from neat_core.kernels.scoring import Rows
-from neat_core.settings import Settings
+from neat_core.evolution.ask_tell import Evolution
+from neat_core.genome.arrays import LINK, NODE, Genome, Population
+from neat_core.network.loss import TARGET_KINDS
+from neat_core.network.scoring import Rows
+from neat_core.settings.schema import Settings
+from neat_core.simd.activations import ACTIVATION_NAMES
 
 ORACLE = {
     "identity": lambda x: x,
@@ -49,8 +49,8 @@ def drifted(inputs, outputs, activations=ACTIVATION_NAMES, seed=0, generations=1
     )  # fmt: skip
     evolution, random = Evolution(inputs, outputs, values), np.random.default_rng(seed)
     for _ in range(generations):
-        evolution.tell(evolution.ask(), random.random(size))
-    return evolution.ask()
+        evolution.tell(evolution.ask().population, random.random(size))
+    return evolution.ask().population
 
 
 def each(population):

@@ -4,6 +4,6 @@ import pandas  # noqa: F401  (pyarrow imports it on first use)
 
 import jobs.cli
 import jobs.studies.launch  # noqa: F401
-from neat_core.warm_up import warm_up
+from neat_core.supervised.warm_up import warm_up
 
 warm_up()

@@ -14,8 +14,8 @@ import psutil
 from neat_core.data.dataset import Column, Dataset, Features, Target
 from neat_core.data.splitting import split
 from neat_core.evaluator import ThreadEvaluator
-from neat_core.learner import Learner
-from neat_core.settings import Settings
+from neat_core.settings.schema import Settings
+from neat_core.supervised.learner import Learner
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent

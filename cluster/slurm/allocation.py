@@ -69,7 +69,9 @@ def ray_cluster(signals: Signals) -> Iterator[dict[str, str]]:
     if not others:
         yield {"RAY_ADDRESS": "local"}
         return
-    head, port, count = address_towards(others[0]), _free_port(), len(addresses)
+    head = address_towards(others[0])
+    port = _free_port()
+    count = len(addresses)
     # The token travels in the environment only, which other users cannot read.
     connection = {"RAY_ADDRESS": f"{head}:{port}", "RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": new_token()}
     everywhere = [f"--nodes={count}", f"--ntasks={count}", "--ntasks-per-node=1", "--cpu-bind=none", "--export=ALL"]
@@ -96,7 +98,8 @@ def ray_cluster(signals: Signals) -> Iterator[dict[str, str]]:
 
 
 def requeue(limit: int) -> None:
-    job, restarts = os.environ["SLURM_JOB_ID"], int(os.environ.get("SLURM_RESTART_COUNT", 0))
+    job = os.environ["SLURM_JOB_ID"]
+    restarts = int(os.environ.get("SLURM_RESTART_COUNT", 0))
     state = _ask("squeue", "--noheader", "--jobs", job, "--format=%T")
     if should_requeue(state, restarts, limit):
         _say(f"Requeueing job {job} ({restarts + 1} of at most {limit} times).")

@@ -20,8 +20,8 @@ def balance(
     """
     import numpy as np
 
-    from jobs.balanced_table import balanced_table, describe_balance
     from jobs.job import load_job
+    from jobs.tables.balanced import balanced_table, describe_balance
     from jobs.tables.files import find_files
     from jobs.tables.training import load_with_rows
     from jobs.tables.writing import check_destination, write_table

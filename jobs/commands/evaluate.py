@@ -14,8 +14,8 @@ def evaluate(model: ModelPath, data: DataFiles, as_json: AsJson = False, overrid
     from jobs.runs.printout import describe_scores
     from jobs.tables.applying import load_labelled, reading_from
     from jobs.tables.files import find_files
-    from neat_core.model import Model
-    from neat_core.scores import scores
+    from neat_core.evaluation.scores import scores
+    from neat_core.model.model import Model
 
     loaded = Model.load(model)
     dataset, notes = load_labelled(loaded, find_files(data), reading_from(overrides or []))
@@ -24,7 +24,8 @@ def evaluate(model: ModelPath, data: DataFiles, as_json: AsJson = False, overrid
     classes = dataset.target.classes
     unseen = classes[len(loaded.target.classes) :]
     outputs = np.pad(loaded.outputs(dataset.features), [(0, 0), (0, len(unseen))])
-    result = {"connections": loaded.connections} | scores(dataset, np.arange(len(dataset)), outputs)
+    found = scores(dataset, np.arange(len(dataset)), outputs)
+    result = {"connections": loaded.connections, **found}
     if classes:
         result |= {"classes": classes, "unseen_labels": unseen}
-    typer.echo(json.dumps(result, indent=2) if as_json else describe_scores(result))
+    typer.echo(json.dumps(result, indent=2) if as_json else describe_scores(found, loaded.connections))

@@ -25,7 +25,7 @@ def export(
 ) -> None:
     """Write a model, with its preprocessing, as a C header, an ONNX file or a Python file."""
     from jobs.export import c, python
-    from neat_core.model import Model
+    from neat_core.model.model import Model
 
     if prefix is not None and form != Format.c:
         raise InputError("--prefix applies only to --format c.")

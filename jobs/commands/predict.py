@@ -15,11 +15,11 @@ def predict(
 ) -> None:
     """Print a prediction for each row or window, as CSV."""
     start_quickly()
-    from jobs.predictions import Predictions
     from jobs.tables.applying import reading_from
     from jobs.tables.files import find_files
+    from jobs.tables.predictions import Predictions
     from jobs.tables.writing import check_destination, write_table
-    from neat_core.model import Model
+    from neat_core.model.model import Model
 
     paths = find_files(data)
     check_destination(out, [*paths, model, model / "model.json"])

@@ -4,7 +4,7 @@ from jobs.commands.options import RunPath
 def report(run: RunPath) -> None:
     """Write the report.html of a finished, live or stopped run or study."""
     from jobs.report.run import write_report
-    from jobs.runs.folder import RunFolder
+    from jobs.storage.folder import RunFolder
     from jobs.studies.folder import StudyFolder
     from jobs.studies.report import write_conclusions
 

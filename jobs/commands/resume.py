@@ -6,8 +6,8 @@ def resume(run: RunPath, overrides: Overrides = None) -> None:
     """Go on with a run or study that stopped or died, or extend a finished one."""
     with on_signals(Stop()) as stop:  # before the imports, which take a while
         from jobs.job import read_given, with_overrides
-        from jobs.runs.folder import RunFolder
         from jobs.runs.launch import start_or_resume
+        from jobs.storage.folder import RunFolder
         from jobs.studies import launch as studies
         from jobs.studies.folder import StudyFolder
 

@@ -1,11 +1,12 @@
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from jobs.commands.options import Overrides
 from neat_core.errors import InputError
+from neat_core.settings.presets import Values
 
 if TYPE_CHECKING:
     from jobs.job import Job
@@ -54,7 +55,7 @@ def _require_writable(out: Path) -> None:
         raise InputError(f"Cannot write to {out}: {nearest} is not a folder that you may change.")
 
 
-def _check_study(given: dict[str, Any], out: Path) -> None:
+def _check_study(given: Values, out: Path) -> None:
     from jobs.runs.display import LogDisplay
     from jobs.studies.folder import StudyFolder
     from jobs.studies.launch import checked_study
@@ -64,19 +65,17 @@ def _check_study(given: dict[str, Any], out: Path) -> None:
 
 def _check(job: "Job", out: Path) -> None:
     """Find now what would otherwise end the job after hours in the queue."""
-    from jobs.runs.folder import RunFolder
     from jobs.runs.launch import require_unused
     from jobs.runs.objective import load_function
+    from jobs.runs.run import RunData, Table
     from jobs.runs.start import check_settings
-    from jobs.tables import load_dataset
-    from neat_core.data.splitting import split
+    from jobs.storage.folder import RunFolder
 
     require_unused(out, or_resumable=True)
     check_settings(RunFolder(out), job)
     if job.objective:
         load_function(job.objective)
         return
-    dataset, notes = load_dataset(job)
-    notes += split(dataset, job.data, job.seed).notes
-    for note in notes:
+    data = RunData.of(Table.read(job), job)
+    for note in *data.table.notes, *data.split.notes:
         typer.echo(note, err=True)

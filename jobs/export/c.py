@@ -9,10 +9,10 @@ import numpy as np
 
 from jobs.export.formulas import Term, activation_formula, input_formula, multiplications_in, parameters_of, spell_out
 from jobs.export.source import ARITHMETIC, render
-from neat_core.data.names import shown
 from neat_core.errors import InputError
-from neat_core.kernels.activations import ACTIVATION_NAMES
-from neat_core.model import Model
+from neat_core.model.model import Model
+from neat_core.names import shown
+from neat_core.simd.activations import ACTIVATION_NAMES
 
 _FORMS = ARITHMETIC | {
     "absolute": "fabsf({0})",

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from neat_core.data.encoding import Input
-from neat_core.kernels.activations import ACTIVATIONS
+from neat_core.simd.activations import ACTIVATIONS
 
 _PARAMETERS = [field.name for field in fields(Input) if field.name not in ("column", "kind")]
 

@@ -12,10 +12,10 @@ from onnx import TensorProto, helper, numpy_helper
 
 from jobs.export.formulas import Call, Term, activation_formula, input_formula, parameters_of
 from neat_core.data.encoding import Input
-from neat_core.genetics.genome import Genome
-from neat_core.kernels.activations import ACTIVATION_NAMES
-from neat_core.layers import depths
-from neat_core.model import Model
+from neat_core.genome.arrays import Genome
+from neat_core.genome.depths import depths
+from neat_core.model.model import Model
+from neat_core.simd.activations import ACTIVATION_NAMES
 
 OPSET, IR_VERSION = 17, 8  # the onnx package's defaults are newer than runtimes accept
 _OPERATORS = {
@@ -64,7 +64,8 @@ class _Graph:
 
 
 def export(model: Model) -> bytes:
-    graph, classes = _Graph(), model.target.classes
+    graph = _Graph()
+    classes = model.target.classes
     inputs = _encode(graph, model.encoding.inputs)
     members = [_run(graph, network, dict(inputs)) for network in model.networks]
     if len(classes) == 2:  # the one output is the logit of the first class against the second
@@ -81,7 +82,8 @@ def export(model: Model) -> bytes:
 def _encode(graph: _Graph, inputs: Sequence[Input]) -> Places:
     places: Places = {}
     for kind in sorted({each.kind for each in inputs}):
-        group, formula = {slot: each for slot, each in enumerate(inputs) if each.kind == kind}, input_formula(kind)
+        group = {slot: each for slot, each in enumerate(inputs) if each.kind == kind}
+        formula = input_formula(kind)
         variables = {
             name: graph.constant([getattr(each, name) for each in group.values()]) for name in parameters_of(formula)
         }

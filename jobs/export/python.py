@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from jobs.export.formulas import Term, activation_formula, input_formula, parameters_of, spell_out
 from jobs.export.source import ARITHMETIC, render
-from neat_core.kernels.activations import ACTIVATION_NAMES
-from neat_core.model import Model
-from neat_core.model_file import NodeEntry
+from neat_core.model.file import NodeEntry
+from neat_core.model.model import Model
+from neat_core.simd.activations import ACTIVATION_NAMES
 
 _FORMS = ARITHMETIC | {
     "absolute": "np.abs({0})",

@@ -6,8 +6,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from neat_core.data.dataset import Column
 from neat_core.data.recipes import source_columns
-from neat_core.model import Model
-from neat_core.model_file import node_entries
+from neat_core.model.file import node_entries
+from neat_core.model.model import Model
 
 ARITHMETIC = {
     "add": "({0} + {1})",

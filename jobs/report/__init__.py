@@ -1,4 +1,4 @@
 """Reports: single HTML pages with no script and no outside file.
 
-`page`, `charts`, `intervals` and the macros in templates/parts.html.jinja serve any report; `run` makes a run's.
+`page`, `charts` and the macros in templates/parts.html.jinja serve any report; `run` makes a run's.
 """

@@ -61,7 +61,8 @@ def stacked_chart(sizes_by_x: Mapping[int, Mapping[str, int]]) -> Chart | None:
     spans = {name: range(max(life[0] - 1, 0), min(life[-1] + 2, len(xs))) for name, life in lives.items()}
     largest = sorted(lives, key=lambda name: -sum(columns[index][name] for index in lives[name]))
     kept = set(largest[: np.cumsum([len(spans[name]) + 3 for name in largest]).searchsorted(MAX_BAND_POINTS)])
-    floors, bands = [0] * len(xs), []
+    floors = [0] * len(xs)
+    bands = []
     for name in filter(kept.__contains__, lives):
         lower = [(x_axis.place(xs[index]), y_axis.place(floors[index])) for index in spans[name]]
         for index in lives[name]:
@@ -78,7 +79,10 @@ class _Axis:
     """From values to places. `counts` keeps the ticks whole and the ends tight."""
 
     def __init__(self, values: Sequence[float], start: float, end: float, counts: bool = False) -> None:
-        self.start, self.end, low, high = start, end, min(values), max(values)
+        self.start = start
+        self.end = end
+        low = min(values)
+        high = max(values)
         if high - low <= 1e-6 * abs(high):
             room = 1 if counts else abs(high) / 10 or 1
             low, high = low - room, high + room

@@ -8,7 +8,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from jobs.report import charts
-from jobs.runs.display import duration
+from jobs.text import duration, words
 
 
 class Bar(NamedTuple):
@@ -51,7 +51,7 @@ def _environment() -> Environment:
         "score": lambda value: f"{value:.3f}".replace("-", "−"),
         "whole": lambda value: f"{value:,.0f}",
         "seconds": lambda value: f"{value:.1f} s" if value < 100 else duration(value),
-        "words": lambda key: key.replace("_", " ").replace("r2", "R²"),
+        "words": lambda key: words(key).replace("r2", "R²"),
         "percent": lambda share: f"{100 * min(max(share, 0), 1):.1f}%",
     }
     return environment

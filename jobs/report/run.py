@@ -1,22 +1,23 @@
 """A run's report.html, from its folder alone."""
 
 import os
-from collections import Counter
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from markupsafe import Markup
 
 from jobs.report.charts import Chart, line_chart, stacked_chart
-from jobs.report.importance import main_score
 from jobs.report.page import Bar, render
-from jobs.runs.files import write_atomically
-from jobs.runs.folder import RunFolder
-from jobs.runs.metrics import Line, Tally, read_metrics
-from jobs.runs.status import run_state
-from neat_core.drawing import draw
+from jobs.storage.files import write_atomically
+from jobs.storage.folder import RunFolder
+from jobs.storage.metrics import Line, Tally, read_metrics
+from jobs.storage.records import Start, Summary
+from neat_core.data.balancing import BalanceReport
 from neat_core.errors import InputError
+from neat_core.evaluation.scores import main_key
+from neat_core.model.drawing import draw
 
 MAX_POINTS = 400  # on a curve
 
@@ -27,22 +28,24 @@ def write_report(folder: RunFolder) -> None:
 
 
 def report_page(folder: RunFolder) -> str:
-    start, summary = folder.read(folder.start), folder.read(folder.summary)
+    start = folder.read_start()
+    summary = folder.read_summary()
     if start is None:
         raise InputError(f"The run in {folder.path} has not read its data yet, so there is nothing to report.")
-    model, tally = folder.champion(), Tally()
+    model = folder.champion()
+    tally = Tally()
     lines, shard_seconds = _thinned(read_metrics(folder.metrics), tally)
     return render(
         "table_run.html.jinja" if "data" in start else "objective_run.html.jinja",
         name=folder.path.resolve().name,
         made=datetime.now(UTC).isoformat(timespec="seconds"),
-        state="finished" if summary else run_state(folder),
+        state="finished" if summary else folder.state,
         start=start,
         summary=summary,
         answer=_answer(summary, start) if summary and "data" in start else None,
         model=model,
         drawing=Markup(draw(model)) if model else None,
-        balance=_balance(folder.read(folder.balance)),
+        balance=_balance(folder.read_balance()),
         tally=tally,
         curves=_curves(lines),
         times=_times(tally, shard_seconds, summary),
@@ -60,14 +63,18 @@ def _thinned(lines: Iterable[Line], tally: Tally) -> tuple[list[Line], float]:
         if index % stride == 0:
             kept.append(line)
         if len(kept) > MAX_POINTS:
-            kept, stride = kept[::2], 2 * stride
-    return kept + [tally.last] * bool(kept and kept[-1] is not tally.last), shard_seconds
+            kept = kept[::2]
+            stride = 2 * stride
+    if tally.last and kept[-1] is not tally.last:
+        kept.append(tally.last)
+    return kept, shard_seconds
 
 
-def _answer(summary: dict[str, Any], start: dict[str, Any]) -> dict[str, Any]:
+def _answer(summary: Summary, start: Start) -> dict[str, Any]:
     part, interval = summary["scored_on"], summary["interval"]
     scores = summary["scores"][part]
-    key, recalls = main_score(scores), scores.get("recall_by_class", {})
+    key = main_key(scores)
+    recalls = scores.get("recall_by_class", {})
     subjects = start["split"][part]["subjects"]
     is_unseen = part != "train" and bool(subjects) and set(subjects).isdisjoint(start["split"]["train"]["subjects"])
     rivals = [Bar(name.replace("_", " "), found[key], muted=True) for name, found in summary["baselines"].items()]
@@ -80,7 +87,7 @@ def _answer(summary: dict[str, Any], start: dict[str, Any]) -> dict[str, Any]:
         "interval": interval,
         "held_out_subjects": subjects if is_unseen else [],
         "rivals": [
-            Bar("this model", scores[key], interval=interval and (interval["low"], interval["high"])),
+            Bar("this model", scores[key], interval=(interval["low"], interval["high"]) if interval else None),
             *rivals,
             chance,
         ],
@@ -95,22 +102,24 @@ def _answer(summary: dict[str, Any], start: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _balance(report: dict[str, Any] | None) -> dict[str, Any] | None:
+def _balance(report: BalanceReport | None) -> dict[str, Any] | None:
     """Adds the margins: for each subject and each class, its rows before and after."""
     if report is None:
         return None
-    margins: dict[str, dict[str, Counter[str]]] = {"class": {}, "subject": {}}
-    for moment in "before", "after":
-        for subject, counts in report[moment]["counts"].items():
+    margins: dict[str, dict[str, dict[str, float]]] = {"class": {}, "subject": {}}
+    for moment, census in ("before", report["before"]), ("after", report["after"]):
+        for subject, counts in census["counts"].items():
             for label, count in counts.items():
-                margins["subject"].setdefault(subject, Counter())[moment] += count
-                margins["class"].setdefault(label, Counter())[moment] += count
-    return report | {"margins": {kind: rows for kind, rows in margins.items() if len(rows) > 1}}
+                margins["subject"].setdefault(subject, defaultdict(int))[moment] += count
+                margins["class"].setdefault(label, defaultdict(int))[moment] += count
+    return {**report, "margins": {kind: rows for kind, rows in margins.items() if len(rows) > 1}}
 
 
 def _curves(lines: list[Line]) -> dict[str, Chart | None]:
+    rows: Sequence[Mapping[str, Any]] = lines
+
     def chart(**keys: str) -> Chart | None:
-        return line_chart({name: [(line["generation"], line.get(key)) for line in lines] for name, key in keys.items()})
+        return line_chart({name: [(row["generation"], row.get(key)) for row in rows] for name, key in keys.items()})
 
     return {
         "Best fitness": chart(generation="best_fitness", champion="champion_fitness"),
@@ -120,7 +129,7 @@ def _curves(lines: list[Line]) -> dict[str, Chart | None]:
     }
 
 
-def _times(tally: Tally, shard_seconds: float, summary: dict[str, Any] | None) -> list[Bar]:
+def _times(tally: Tally, shard_seconds: float, summary: Summary | None) -> list[Bar]:
     driver = tally.totals["driver_seconds"]
     times = [
         Bar("training and scoring, on the workers", shard_seconds),

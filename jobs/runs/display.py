@@ -4,14 +4,14 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from jobs.runs.metrics import Line, Tally
-from neat_core.settings import EvolutionSettings
+from jobs.storage.metrics import Tally
+from jobs.text import duration, figures
+from neat_core.settings.schema import EvolutionSettings
 
 LOG_SECONDS = 10
 
@@ -64,10 +64,6 @@ def open_display() -> Iterator[Display]:
         yield LiveDisplay(live)
 
 
-def duration(seconds: float) -> str:
-    return str(timedelta(seconds=round(seconds)))
-
-
 def time_left(seconds: float, limits: EvolutionSettings) -> str:
     may_end_sooner = any(
         limit is not None for limit in (limits.patience, limits.target_fitness, limits.target_accuracy)
@@ -75,20 +71,16 @@ def time_left(seconds: float, limits: EvolutionSettings) -> str:
     return f"{'up to' if may_end_sooner else 'about'} {duration(seconds)}"
 
 
-def figures(by_name: dict[str, float | None]) -> str:
-    return ", ".join(f"{name.replace('_', ' ')} {value:.4f}" for name, value in by_name.items() if value is not None)
-
-
-def best_figures(line: Line) -> str:
+def best_figures(fitness: float | None, loss: float | None, champion_fitness: float | None = None) -> str:
     """Without validation rows, `validation_loss` is on training rows, so it is not shown by that name."""
-    champion = {"champion's fitness": line.get("champion_fitness"), "champion's loss": line.get("validation_loss")}
-    return figures({"best fitness": line["best_fitness"]} | champion)
+    return figures({"best fitness": fitness, "champion's fitness": champion_fitness, "champion's loss": loss})
 
 
 def _progress_facts(tally: Tally, limits: EvolutionSettings, last: bool) -> Iterator[str]:
     line = tally.last
+    assert line
     yield f"generation {tally.generation}/{limits.generations}"
-    yield best_figures(line)
+    yield best_figures(line["best_fitness"], line["validation_loss"], line.get("champion_fitness"))
     yield f"{line['champion_connections']} connections"
     yield f"{line['species']} species"
     yield f"{tally.seconds_per_generation:.3g} s each"

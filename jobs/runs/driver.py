@@ -4,64 +4,53 @@ import json
 import os
 import time
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from cluster.errors import ClusterLost, ShardFailed
 from jobs.errors import Stopped
-from jobs.job import Job
-from jobs.runs import checkpoints
 from jobs.runs.display import Display
-from jobs.runs.files import write_json
-from jobs.runs.folder import RunFolder
-from jobs.runs.metrics import Tally, cut_metrics, read_metrics
+from jobs.runs.run import Run, RunData
 from jobs.runs.start import changed_versions
-from jobs.runs.stopping import Stop, StoppableEvaluator
+from jobs.runs.stopping import StoppableEvaluator
 from jobs.runs.summary import Baselines, conclude
-from neat_core.adaptation import learner_for
-from neat_core.data.dataset import Dataset
-from neat_core.data.splitting import Split
-from neat_core.evaluator import Evaluator, Handle
-from neat_core.progress import Loop
+from jobs.storage import checkpoints
+from jobs.storage.files import write_json
+from jobs.storage.folder import RunFolder
+from jobs.storage.metrics import Line, Tally, cut_metrics, read_metrics
+from jobs.storage.records import Summary
+from neat_core.data.balancing import BalanceReport
+from neat_core.evaluator import Evaluator
+from neat_core.evolution.loop import Loop
+from neat_core.evolution.metrics import Metrics
+from neat_core.supervised.learner import Learner
 
 IDLE_AFTER_SECONDS = 10  # long enough for the workers' start not to count
 IDLE_BELOW = 0.5
 
 
-def drive(
-    folder: RunFolder,
-    job: Job,
-    dataset: Dataset,
-    split: Split,
-    evaluator: Evaluator,
-    shared: Handle = None,
-    stop: Stop | None = None,
-    display: Display | None = None,
-    baselines: Baselines | None = None,
-) -> dict[str, Any]:
-    """Finish the run and return its summary, or raise with a checkpoint in place.
-
-    The caller has claimed the folder and called `start.begin`.
-    """
-    stop, display = stop or Stop(), display or Display()
-    learner = learner_for(dataset, split, job, StoppableEvaluator(evaluator, stop), shared)
-    write_json(folder.balance, learner.balance_report)
-    if "outcome" in learner.balance_report:
-        display.note(_describe_subsampling(learner.balance_report))
-    tally = run_generations(folder, job, learner, stop, display)
-    display.note(f"Evolution ended: {learner.stop_reason}. Refitting and scoring.")
-    return conclude(folder, job, dataset, split, learner, tally, baselines)
+def drive(run: Run, data: RunData, evaluator: Evaluator, baselines: Baselines | None = None) -> Summary:
+    """Finish the run, or raise with a checkpoint in place. The caller has claimed the folder and called `begin`."""
+    stoppable = StoppableEvaluator(evaluator, run.stop)
+    learner = Learner(data.dataset, data.split, run.job, stoppable, data.shared, data.table.start)
+    balance = learner.problem.table.prepared.balance_report
+    write_json(run.folder.balance, balance)
+    if "outcome" in balance:
+        run.display.note(_describe_subsampling(balance))
+    tally = run_generations(run, learner)
+    run.display.note(f"Evolution ended: {learner.stop_reason}. Refitting and scoring.")
+    return conclude(run, learner, tally, baselines)
 
 
-def run_generations(folder: RunFolder, job: Job, learner: Loop, stop: Stop, display: Display) -> Tally:
+def run_generations(run: Run, loop: Loop) -> Tally:
     """From the newest checkpoint to the last generation."""
-    _restore(learner, folder, display)
-    tally = Tally(read_metrics(folder.metrics))
-    with folder.metrics.open("a") as metrics:
-        _evolve(learner, job, _Journal(folder, metrics, learner), tally, stop, display)
+    _restore(loop, run.folder, run.display)
+    tally = Tally(read_metrics(run.folder.metrics))
+    with run.folder.metrics.open("a") as metrics:
+        _evolve(run, loop, _Journal(run.folder, metrics, loop), tally)
     return tally
 
 
-def _describe_subsampling(report: dict[str, Any]) -> str:
+def _describe_subsampling(report: BalanceReport) -> str:
     before, after = report["before"], report["after"]
     return (
         f"Subsampling kept {after['rows']:,} of {before['rows']:,} training rows and took the imbalance "
@@ -69,31 +58,33 @@ def _describe_subsampling(report: dict[str, Any]) -> str:
     )
 
 
-def _restore(learner: Loop, folder: RunFolder, display: Display) -> None:
+def _restore(loop: Loop, folder: RunFolder, display: Display) -> None:
     def discard(path: Path) -> None:
         display.note(f"The checkpoint {path} is damaged, so its generations are run again.")
         path.unlink()
 
     if checkpoint := checkpoints.load_newest(folder.checkpoints, on_damaged=discard):
-        learner.restore(checkpoint.state)
-        display.note(f"Resuming after generation {learner.generation}.")
+        loop.restore(checkpoint.state)
+        display.note(f"Resuming after generation {loop.generation}.")
         if changes := changed_versions(folder):
             display.note(f"Since the run began, {', '.join(changes)}. Its model may differ from an unbroken run's.")
-    cut_metrics(folder.metrics, learner.generation)
+    cut_metrics(folder.metrics, loop.generation)
 
 
 class _Journal:
     """Writes metrics and checkpoints, such that a checkpoint's lines reach the disk before it does."""
 
-    def __init__(self, folder: RunFolder, metrics: IO[str], learner: Loop) -> None:
-        self._folder, self._metrics, self._learner = folder, metrics, learner
-        self._saved_generation = learner.generation
+    def __init__(self, folder: RunFolder, metrics: IO[str], loop: Loop) -> None:
+        self._folder, self._metrics, self._loop = folder, metrics, loop
+        self._saved_generation = loop.generation
         self._saved_at = self._logged_at = time.perf_counter()
 
-    def log(self, line: dict[str, Any]) -> dict[str, Any]:
-        before, self._logged_at = self._logged_at, time.perf_counter()
-        line = {"generation": line["generation"], "seconds": round(self._logged_at - before, 6)} | line
-        self._metrics.write(json.dumps(line) + "\n")
+    def log(self, metrics: Metrics) -> Line:
+        before = self._logged_at
+        self._logged_at = time.perf_counter()
+        line = Line(**metrics, seconds=round(self._logged_at - before, 6))
+        # The two keys that people look for come first.
+        self._metrics.write(json.dumps(dict.fromkeys(("generation", "seconds")) | line) + "\n")
         self._metrics.flush()
         return line
 
@@ -102,37 +93,39 @@ class _Journal:
         return self._saved_generation == 0 or time.perf_counter() - self._saved_at >= interval
 
     def checkpoint(self) -> None:
-        generation = self._learner.generation
+        generation = self._loop.generation
         if generation > self._saved_generation:
             os.fsync(self._metrics.fileno())
-            checkpoints.save(self._folder.checkpoints, checkpoints.Checkpoint(generation, self._learner.state()))
-            self._saved_generation, self._saved_at = generation, time.perf_counter()
+            checkpoints.save(self._folder.checkpoints, checkpoints.Checkpoint(generation, self._loop.state()))
+            self._saved_generation = generation
+            self._saved_at = time.perf_counter()
 
 
-def _evolve(learner: Loop, job: Job, journal: _Journal, tally: Tally, stop: Stop, display: Display) -> None:
-    on_these_workers, told_idle = Tally(), False
-    ended = learner.stop_reason is not None
+def _evolve(run: Run, loop: Loop, journal: _Journal, tally: Tally) -> None:
+    on_these_workers = Tally()
+    told_idle = False
+    ended = loop.stop_reason is not None
     while not ended:
         try:
-            stop.check()
-            line = journal.log(learner.step())
+            run.stop.check()
+            line = journal.log(loop.step())
         except (Stopped, ClusterLost, ShardFailed):
             journal.checkpoint()
             raise
-        if journal.checkpoint_is_due(job.checkpoint.seconds):
+        if journal.checkpoint_is_due(run.job.checkpoint.seconds):
             journal.checkpoint()
         tally.add(line)
         on_these_workers.add(line)
-        ended = learner.stop_reason is not None
-        display.progress(tally, job.evolution, last=ended)
+        ended = loop.stop_reason is not None
+        run.display.progress(tally, run.job.evolution, last=ended)
         if not told_idle and (advice := idle_advice(on_these_workers)):
-            display.advise(advice)
+            run.display.advise(advice)
             told_idle = True
     journal.checkpoint()
 
 
 def idle_advice(tally: Tally) -> str | None:
-    workers = tally.last["workers"]
+    workers = tally.last["workers"] if tally.last else 1
     if workers == 1 or tally.totals["seconds"] < IDLE_AFTER_SECONDS or tally.busy_share >= IDLE_BELOW:
         return None
     return (

@@ -5,39 +5,38 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 from cluster import open_evaluator
 from cluster.errors import ClusterLost
 from jobs.errors import Stopped
 from jobs.job import Job
 from jobs.report.run import write_report
-from jobs.runs import checkpoints, objective, start
+from jobs.runs import objective, start
 from jobs.runs.display import Display, open_display
 from jobs.runs.driver import drive
-from jobs.runs.files import PARTIAL
-from jobs.runs.folder import RunFolder
 from jobs.runs.printout import describe_summary
+from jobs.runs.run import Run, RunData, Table
 from jobs.runs.stopping import Stop, on_signals
-from jobs.tables import load_dataset
-from neat_core.data.dataset import Dataset
-from neat_core.data.names import listed
-from neat_core.data.splitting import Split
-from neat_core.data.splitting import split as split_rows
+from jobs.storage import checkpoints
+from jobs.storage.files import PARTIAL
+from jobs.storage.folder import RunFolder
+from jobs.storage.records import PARTS, PartRecord, Summary
 from neat_core.errors import InputError
 from neat_core.evaluator import Evaluator
-from neat_core.warm_up import is_cold, warm_up
+from neat_core.names import listed
+from neat_core.supervised.warm_up import is_cold, warm_up
 
 
 def start_or_resume(job: Job, path: Path, stop: Stop | None = None) -> None:
     """Take the job to its end in `path`, going on from the run that is there if there is one, and print the result."""
-    folder, stop = RunFolder(path), stop or Stop()
+    folder = RunFolder(path)
+    stop = stop or Stop()
     try:
         with on_signals(stop), folder.claimed(), _begun(folder, job), open_display() as display:
             start.check_settings(folder, job)
-            summary = folder.read(folder.summary)
+            summary = folder.read_summary()
             if summary is None or summary["ending_settings"] != start.ending_settings(job):
-                summary = _run(folder, job, stop, display)
+                summary = _run(Run(folder, job, stop, display))
             elif not folder.report.exists():  # the driver died between the summary and the report
                 write_report(folder)
     except (Stopped, ClusterLost) as error:
@@ -69,18 +68,20 @@ def _begun(folder: RunFolder, job: Job) -> Iterator[None]:
         raise
 
 
-def _run(folder: RunFolder, job: Job, stop: Stop, display: Display) -> dict[str, Any]:
+def _run(run: Run) -> Summary:
+    job, stop = run.job, run.stop
     if job.objective:
         with on_signals(stop, at_once=True):
-            function = objective.begin(folder, job, job.objective, display)
-        with started_workers(job, stop, display) as evaluator:
-            return objective.drive(folder, job, job.objective, function, evaluator, stop, display)
+            function = objective.begin(run, job.objective)
+        with started_workers(job, stop, run.display) as evaluator:
+            return objective.drive(run, job.objective, function, evaluator)
     with on_signals(stop, at_once=True):
-        dataset, split = _read_data(folder, job, display)
-    with started_workers(job, stop, display) as evaluator:
-        shared = evaluator.share(dataset)
-        dataset = evaluator.fetch(shared)  # a view of the shared copy, so that ours is freed
-        return drive(folder, job, dataset, split, evaluator, shared, stop, display)
+        data = _read_data(run)
+    with started_workers(job, stop, run.display) as evaluator:
+        shared = evaluator.share(data.dataset)
+        # A view of the shared copy takes the place of ours, which is freed.
+        data = RunData(data.table._replace(dataset=evaluator.fetch(shared)), data.split, shared)
+        return drive(run, data, evaluator)
 
 
 @contextmanager
@@ -96,19 +97,18 @@ def started_workers(job: Job, stop: Stop, display: Display) -> Iterator[Evaluato
         yield evaluator
 
 
-def _read_data(folder: RunFolder, job: Job, display: Display) -> tuple[Dataset, Split]:
-    dataset, notes = load_dataset(job)
-    for note in notes:
-        display.note(note)
-    split = split_rows(dataset, job.data, job.seed)
-    start.begin(folder, job, dataset, split, notes)
-    parts = folder.read(folder.start)["split"]
-    for note in (*split.notes, *(_describe_part(name, parts[name]) for name in start.PARTS if parts[name]["rows"])):
-        display.note(note)
-    return dataset, split
+def _read_data(run: Run) -> RunData:
+    table = Table.read(run.job)
+    for note in table.notes:
+        run.display.note(note)
+    data = RunData.of(table, run.job)
+    parts = start.begin(run, data)["split"]
+    for note in (*data.split.notes, *(_describe_part(name, parts[name]) for name in PARTS if parts[name]["rows"])):
+        run.display.note(note)
+    return data
 
 
-def _describe_part(name: str, part: dict[str, Any]) -> str:
+def _describe_part(name: str, part: PartRecord) -> str:
     subjects = f" of {listed(part['subjects'])}" if part["subjects"] else ""
     return f"{name.capitalize()}: {part['rows']:,} rows{subjects}."
 

@@ -10,23 +10,25 @@ from types import ModuleType
 from typing import Any
 
 from cluster.errors import ShardFailed
-from jobs.job import Job, JobObjective
+from jobs.job import JobObjective
 from jobs.runs import start
-from jobs.runs.display import Display
 from jobs.runs.driver import run_generations
-from jobs.runs.files import write_atomically
-from jobs.runs.folder import RunFolder
-from jobs.runs.stopping import Stop, StoppableEvaluator
-from jobs.runs.summary import write_summary
-from neat_core.data.names import nearest
+from jobs.runs.run import Run
+from jobs.runs.stopping import StoppableEvaluator
+from jobs.runs.summary import Ending, write_summary
+from jobs.storage.files import write_atomically
+from jobs.storage.records import Results, Summary
 from neat_core.errors import InputError
 from neat_core.evaluator import Evaluator
-from neat_core.objectives.learner import RAISED_BY_FUNCTION, FitnessFunction, ObjectiveLearner
-from neat_core.progress import finite
+from neat_core.evolution.loop import Loop
+from neat_core.evolution.metrics import finite
+from neat_core.names import nearest
+from neat_core.objectives.problem import RAISED_BY_FUNCTION, FitnessFunction, ObjectiveProblem
 
 
 def load_function(objective: JobObjective) -> FitnessFunction:
-    module, name = _import(objective), objective.function.partition(":")[2]
+    module = _import(objective)
+    name = objective.function.partition(":")[2]
     function = getattr(module, name, None)
     if not callable(function):
         known = [key for key, value in vars(module).items() if callable(value)]
@@ -35,34 +37,36 @@ def load_function(objective: JobObjective) -> FitnessFunction:
     return function
 
 
-def begin(folder: RunFolder, job: Job, objective: JobObjective, display: Display) -> FitnessFunction:
+def begin(run: Run, objective: JobObjective) -> FitnessFunction:
     """A changed function is no reason to refuse: mending it and resuming is how one recovers from its exception."""
-    function, source = load_function(objective), Path(_import(objective).__file__ or "")
+    function = load_function(objective)
+    source = Path(_import(objective).__file__ or "")
     digest = hashlib.sha256(source.read_bytes()).hexdigest() if source.is_file() else None
-    start.record(folder, job, lambda: {"objective": objective.model_dump() | {"sha256": digest}})
-    if folder.read(folder.start)["objective"]["sha256"] != digest:
-        display.note(f"{source} has changed since the run began. The champion keeps the fitness it was given then.")
+    began = start.record(run, lambda: {"objective": objective.model_dump() | {"sha256": digest}})
+    if began["objective"]["sha256"] != digest:
+        run.display.note(f"{source} has changed since the run began. The champion keeps the fitness it was given then.")
     return function
 
 
-def drive(
-    folder: RunFolder,
-    job: Job,
-    objective: JobObjective,
-    function: FitnessFunction,
-    evaluator: Evaluator,
-    stop: Stop,
-    display: Display,
-) -> dict[str, Any]:
-    learner = ObjectiveLearner(function, objective, job, _Reporting(evaluator, stop))
-    tally = run_generations(folder, job, learner, stop, display)
-    network, began = learner.finish(), time.perf_counter()
-    model = network.model
-    write_atomically(folder.model, model.to_json().encode())
-    fitness = {"validation": learner.champion_fitness, "test": learner.fresh_fitness()}
-    scores = {part: {"trials": objective.trials, "fitness": finite(mean)} for part, mean in fitness.items()}
-    results = {"objective": objective.function, "scored_on": "test", "scores": scores, "baselines": {}, "front": []}
-    return write_summary(folder, job, learner, tally, model, results, began, model.encoding.columns)
+def drive(run: Run, objective: JobObjective, function: FitnessFunction, evaluator: Evaluator) -> Summary:
+    reporting = _Reporting(evaluator, run.stop)
+    problem = ObjectiveProblem(function, objective, run.job, reporting)
+    loop = Loop(problem, run.job, reporting)
+    tally = run_generations(run, loop)
+    began = time.perf_counter()
+    model = problem.champion().model
+    write_atomically(run.folder.model, model.to_json().encode())
+    results: Results = {
+        "objective": objective.function,
+        "scored_on": "test",
+        "scores": {
+            "validation": {"trials": objective.trials, "fitness": finite(problem.fitness)},
+            "test": {"trials": objective.trials, "fitness": finite(problem.fresh_fitness())},
+        },
+        "baselines": {},
+        "front": [],
+    }
+    return write_summary(run, loop, tally, Ending(model, model.encoding.columns, results, time.perf_counter() - began))
 
 
 class _Reporting(StoppableEvaluator):

@@ -1,10 +1,11 @@
 """A finished run's summary as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from jobs.runs.display import duration
+from jobs.storage.records import Summary
+from jobs.text import cell_text, duration, text_table, words
+from neat_core.evaluation.scores import Scores, single_figures
 
 _CAVEATS = {
     "test": "which the run never saw",
@@ -13,28 +14,23 @@ _CAVEATS = {
 }
 
 
-def describe_summary(summary: dict[str, Any], path: Path) -> str:
+def describe_summary(summary: Summary, path: Path) -> str:
     return "\n".join(_lines(summary, path))
 
 
-def describe_scores(scores: dict[str, Any]) -> str:
-    title = f"A model of {scores['connections']} connections, on {scores['rows']:,} rows:\n"
+def describe_scores(scores: Scores, connections: int) -> str:
+    title = f"A model of {connections} connections, on {scores['rows']:,} rows:\n"
     return "\n".join([title, *_score_table("", {"all": scores}), *_breakdown(scores)])
 
 
-def headline_scores(scores: dict[str, Any]) -> dict[str, float]:
-    """The single figures among the scores, whichever the kind of target has."""
-    return {name: value for name, value in scores.items() if isinstance(value, float) and name != "seconds"}
-
-
-def _lines(summary: dict[str, Any], path: Path) -> Iterator[str]:
+def _lines(summary: Summary, path: Path) -> Iterator[str]:
     part, inputs = summary["scored_on"], summary["inputs"]
     scores = summary["scores"][part]
     took = duration(summary["timings"].get("seconds", 0))
     yield f"Ended after {summary['generations']} generations in {took}: {summary['stop_reason']}."
     if "objective" in summary:
         yield f"The network has {summary['connections']} connections."
-        yield f"Its mean fitness on {scores['trials']:,} fresh trials is {_cell(scores['fitness'])}."
+        yield f"Its mean fitness on {scores['trials']:,} fresh trials is {cell_text(scores['fitness'])}."
         yield _files(path)
         return
     yield (
@@ -42,7 +38,7 @@ def _lines(summary: dict[str, Any], path: Path) -> Iterator[str]:
         f"{len(inputs)} of {len(inputs) + len(summary['unused_inputs'])} columns."
     )
     yield f"\nOn {scores['rows']:,} {part} rows, {_CAVEATS[part]}:\n"
-    models = {"this model": scores} | {_words(name): found for name, found in summary["baselines"].items()}
+    models = {"this model": scores} | {words(name): found for name, found in summary["baselines"].items()}
     yield from _score_table("", models)
     if any(found["rows"] != scores["rows"] for found in models.values()):
         yield "  The baselines were scored on a sample of these rows."
@@ -61,7 +57,7 @@ def _files(path: Path) -> str:
     return f"\nModel: {path / 'model.json'}\nReport: {path / 'report.html'}"
 
 
-def _breakdown(scores: dict[str, Any]) -> Iterator[str]:
+def _breakdown(scores: Scores) -> Iterator[str]:
     if recalls := scores.get("recall_by_class"):
         yield ""
         yield from text_table([("class", "recall"), *recalls.items()])
@@ -70,25 +66,7 @@ def _breakdown(scores: dict[str, Any]) -> Iterator[str]:
         yield from _score_table("subject", subjects)
 
 
-def _score_table(title: str, scores_by_name: dict[str, dict[str, Any]]) -> Iterator[str]:
-    keys = list(headline_scores(next(iter(scores_by_name.values()))))
+def _score_table(title: str, scores_by_name: dict[str, Scores]) -> Iterator[str]:
+    keys = list(single_figures(next(iter(scores_by_name.values()))))
     rows = [(name, *(scores.get(key) for key in keys)) for name, scores in scores_by_name.items()]
-    return text_table([(title, *map(_words, keys)), *rows])
-
-
-def text_table(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
-    cells = [[_cell(value) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for name, *figures in cells:
-        yield "  ".join(["", name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 1e6 else f"{value:.3g}"  # errors have any unit
-    text = "-" if value is None else str(value)
-    return text if text.isprintable() else repr(text)  # a label must not steer the terminal
-
-
-def _words(key: str) -> str:
-    return key.replace("_", " ")
+    return text_table([(title, *map(words, keys)), *rows])

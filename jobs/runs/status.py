@@ -1,27 +1,43 @@
 """Where a run stands, from its folder alone."""
 
-from typing import Any
+from typing import TypedDict
 
-from jobs.runs import checkpoints, lock
-from jobs.runs.display import best_figures, duration, figures, time_left
-from jobs.runs.folder import RunFolder
-from jobs.runs.metrics import Tally, read_metrics
-from jobs.runs.printout import headline_scores
-
-
-def run_state(folder: RunFolder) -> str:
-    """`running`, `finished`, `stopped` (in good order) or `dead` (killed, or its node was lost)."""
-    if lock.is_held(folder.lock):
-        return "running"
-    if folder.is_finished:
-        return "finished"
-    return "stopped" if lock.last_driver(folder.lock)["ended"] else "dead"
+from jobs.runs.display import best_figures, time_left
+from jobs.storage import checkpoints, lock
+from jobs.storage.folder import RunFolder
+from jobs.storage.metrics import Tally, read_metrics
+from jobs.text import duration, figures
+from neat_core.evaluation.scores import single_figures
 
 
-def read_status(folder: RunFolder) -> dict[str, Any]:
-    state, driver, limits = run_state(folder), lock.last_driver(folder.lock), folder.read_job().evolution
+class Status(TypedDict):
+    state: str
+    reason: str | None
+    host: str | None
+    pid: int | None
+    generation: int
+    generations: int
+    checkpoint_generation: int
+    seconds: float
+    seconds_per_generation: float | None
+    seconds_left: float | None
+    workers: int | None
+    busy_share: float
+    best_fitness: float | None
+    validation_loss: float | None
+    connections: int | None
+    scored_on: str | None
+    scores: dict[str, float] | None
+
+
+def read_status(folder: RunFolder) -> Status:
+    state = folder.state
+    driver = lock.last_driver(folder.lock)
+    limits = folder.read_job().evolution
     tally = Tally(read_metrics(folder.metrics))
-    summary = folder.read(folder.summary) if state == "finished" else None
+    last = tally.last
+    connections = last["champion_connections"] if last else None
+    summary = folder.read_summary() if state == "finished" else None
     return {
         "state": state,
         "reason": summary["stop_reason"] if summary else driver["ended"],
@@ -33,19 +49,19 @@ def read_status(folder: RunFolder) -> dict[str, Any]:
         "seconds": tally.totals["seconds"],
         "seconds_per_generation": tally.seconds_per_generation,
         "seconds_left": 0 if summary else tally.seconds_left(limits),
-        "workers": tally.last.get("workers"),
+        "workers": last["workers"] if last else None,
         "busy_share": tally.busy_share,
-        "best_fitness": tally.last.get("best_fitness"),
-        "validation_loss": tally.last.get("validation_loss"),
-        "connections": summary["connections"] if summary else tally.last.get("champion_connections"),
+        "best_fitness": last["best_fitness"] if last else None,
+        "validation_loss": last["validation_loss"] if last else None,
+        "connections": summary["connections"] if summary else connections,
         "scored_on": summary["scored_on"] if summary else None,
-        "scores": headline_scores(summary["scores"][summary["scored_on"]]) if summary else None,
+        "scores": single_figures(summary["scores"][summary["scored_on"]]) if summary else None,
     }
 
 
-def describe_status(status: dict[str, Any], folder: RunFolder) -> str:
+def describe_status(status: Status, folder: RunFolder) -> str:
     driver = f"process {status['pid']} on {status['host']}"
-    detail = {"running": driver, "dead": f"{driver} ended without a word"}.get(status["state"], status["reason"])
+    detail = {"running": driver, "dead": f"{driver} ended without a word"}.get(status["state"], status["reason"] or "")
     facts = {
         "State": f"{status['state']} ({detail.rstrip('.')})",
         "Generation": f"{status['generation']} of {status['generations']}, "
@@ -58,9 +74,9 @@ def describe_status(status: dict[str, Any], folder: RunFolder) -> str:
         )
         facts["Time"] = f"{duration(status['seconds'])} of evolution"
         if status["state"] != "finished":
-            facts["Time"] += f", {time_left(status['seconds_left'], folder.read_job().evolution)} left"
-        facts["Best"] = best_figures(status)
-        facts["Connections"] = status["connections"]
+            facts["Time"] += f", {time_left(status['seconds_left'] or 0, folder.read_job().evolution)} left"
+        facts["Best"] = best_figures(status["best_fitness"], status["validation_loss"])
+        facts["Connections"] = str(status["connections"])
     if status["scores"]:
         facts[f"On {status['scored_on']}"] = figures(status["scores"])
     if status["state"] in ("stopped", "dead"):

@@ -5,113 +5,88 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from typing import Any
+from typing import NamedTuple
 
 from cluster.errors import ClusterLost
 from jobs.errors import Stopped
-from jobs.job import Job
-from jobs.report.importance import input_importance
-from jobs.report.intervals import score_interval
 from jobs.report.run import write_report
-from jobs.runs.files import write_atomically, write_json
-from jobs.runs.folder import RunFolder
-from jobs.runs.metrics import Tally
+from jobs.runs.run import Run
 from jobs.runs.start import ending_settings
-from neat_core.baselines import sample, score_baselines
+from jobs.storage.files import write_atomically, write_json
+from jobs.storage.folder import RunFolder
+from jobs.storage.metrics import Tally
+from jobs.storage.records import FrontEntry, Results, Summary
 from neat_core.data.dataset import Column, Dataset
 from neat_core.data.splitting import Split
-from neat_core.learner import FrontPoint, Learner, champion_of
-from neat_core.model import Model
-from neat_core.progress import Loop
-from neat_core.scores import scores
+from neat_core.evaluation.assessment import assess
+from neat_core.evaluation.baselines import score_baselines
+from neat_core.evaluation.scores import Scores
+from neat_core.evolution.loop import Loop
+from neat_core.model.model import Model
+from neat_core.supervised.finishing import FrontPoint
+from neat_core.supervised.learner import Learner
 
-MAX_SEEN_ROWS = 200_000  # scores on rows that the run has seen are only a guide, so a sample will do
-
-Baselines = Callable[[Dataset, Split, int], dict[str, dict[str, Any]]]
+Baselines = Callable[[Dataset, Split, int], dict[str, Scores]]
 
 
-def conclude(
-    folder: RunFolder,
-    job: Job,
-    dataset: Dataset,
-    split: Split,
-    learner: Learner,
-    tally: Tally,
-    fit_baselines: Baselines | None = None,
-) -> dict[str, Any]:
+def conclude(run: Run, learner: Learner, tally: Tally, fit_baselines: Baselines | None = None) -> Summary:
     began = time.perf_counter()
-    held_out = len(split.test) or len(split.validation)
+    dataset, split = learner.problem.table.dataset, learner.problem.table.split
+    has_baselines = run.job.baselines and len(split.test) + len(split.validation) > 0
     with ThreadPoolExecutor(1) as background:
         fit = fit_baselines or score_baselines
-        baselines = background.submit(fit, dataset, split, job.seed) if job.baselines and held_out else None
+        baselines = background.submit(fit, dataset, split, run.job.seed) if has_baselines else None
         model, front = learner.finish()
-        write_atomically(folder.model, model.to_json().encode())
-        front_entries = _write_front(folder, front)
-        scored = _scored(dataset, split, model, champion_of(learner.state()), job.seed)
+        write_atomically(run.folder.model, model.to_json().encode())
+        assessment = assess(dataset, split, model, learner.problem.champion(), run.job.seed)
     failure = baselines and baselines.exception()  # a comparison that fails must not keep a run from finishing
     if isinstance(failure, Stopped | ClusterLost):
         raise failure
-    results = {
-        **scored,
+    results: Results = {
+        **assessment,
         "baselines": baselines.result() if baselines and not failure else {},
         "baselines_failure": str(failure) if failure else None,
-        "front": front_entries,
+        "front": _write_front(run.folder, front),
     }
-    return write_summary(folder, job, learner, tally, model, results, began, dataset.features.columns)
+    ending = Ending(model, dataset.features.columns, results, time.perf_counter() - began)
+    return write_summary(run, learner, tally, ending)
 
 
-def write_summary(
-    folder: RunFolder,
-    job: Job,
-    learner: Loop,
-    tally: Tally,
-    model: Model,
-    results: dict[str, Any],
-    began: float,
-    columns: Sequence[Column],
-) -> dict[str, Any]:
-    """`began` is when the work after the last generation did, and `columns` are all that the run was offered."""
+class Ending(NamedTuple):
+    """What was made after the last generation, and how long that took."""
+
+    model: Model
+    offered: Sequence[Column]  # all the columns that the run could choose from
+    results: Results
+    seconds: float
+
+
+def write_summary(run: Run, loop: Loop, tally: Tally, ending: Ending) -> Summary:
+    model = ending.model
     inputs = _inputs(model)
-    summary = {
+    summary: Summary = {
         "format": 1,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-        "stop_reason": learner.stop_reason,
-        "ending_settings": ending_settings(job),
-        "generations": learner.generation,
+        "stop_reason": loop.stop_reason,
+        "ending_settings": ending_settings(run.job),
+        "generations": loop.generation,
         "connections": model.connections,
         "inputs": inputs,
-        "unused_inputs": sorted({column.name for column in columns} - set(inputs)),
-        **results,
-        "timings": {**tally.totals, "busy_share": tally.busy_share, "finish_seconds": time.perf_counter() - began},
+        "unused_inputs": sorted({column.name for column in ending.offered} - set(inputs)),
+        **ending.results,
+        "timings": {**tally.totals, "busy_share": tally.busy_share, "finish_seconds": ending.seconds},
         "shards_by_host": dict(tally.shards_by_host),
     }
-    write_json(folder.summary, summary)  # after the models, because it marks the run as finished
-    write_report(folder)
+    write_json(run.folder.summary, summary)  # after the models, because it marks the run as finished
+    write_report(run.folder)
     return summary
 
 
-def _scored(dataset: Dataset, split: Split, model: Model, before_refit: Model, seed: int) -> dict[str, Any]:
-    parts = {
-        "train": (model, sample(split.train, MAX_SEEN_ROWS, seed)),
-        "validation": (before_refit, sample(split.validation, MAX_SEEN_ROWS, seed)),  # the refit learns these rows
-        "test": (model, split.test),
-    }
-    results = {part: (rows, by.outputs(dataset.features, rows)) for part, (by, rows) in parts.items() if len(rows)}
-    headline = list(results)[-1]
-    probed = split.validation if len(split.validation) else split.train  # people choose columns by their importance
-    return {
-        "scored_on": headline,
-        "scores": {part: scores(dataset, *result) for part, result in results.items()},
-        "interval": score_interval(dataset, *results[headline]),
-        "importance": input_importance(model, dataset, probed, seed),
-    }
-
-
-def _write_front(folder: RunFolder, front: list[FrontPoint]) -> list[dict[str, Any]]:
+def _write_front(folder: RunFolder, front: list[FrontPoint]) -> list[FrontEntry]:
     if folder.front.exists():
         shutil.rmtree(folder.front)
     folder.front.mkdir()
-    entries = []
+    entries: list[FrontEntry] = []
     for point in front:
         path = folder.front / f"{point.connections:05d}.json"
         write_atomically(path, point.model.to_json().encode())

@@ -7,19 +7,20 @@ person. Only a study without folds takes the seed as its unit.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import fmean, median
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from jobs.report.importance import main_score
-from jobs.report.intervals import Interval, mean_interval
 from jobs.studies.plan import setting_label
-from jobs.studies.results import Result
+from jobs.studies.results import Digest, Result
+from neat_core.evaluation.intervals import Interval, mean_interval
+from neat_core.evaluation.scores import Scores, main_key, main_score
 
 ONLY_SETTING = "neat-cluster"
 
 Finished = dict[str, list[Result]]  # by setting
-Observation = tuple[tuple[str, int], float]  # (unit, seed) and the score
+Cell = tuple[str, int]  # a unit and a seed
+Observation = tuple[Cell, float]
 
 
 class Difference(NamedTuple):
@@ -48,7 +49,8 @@ class Contender(NamedTuple):
 
     @property
     def interval(self) -> Interval | None:
-        found, lowest = mean_interval(list(self.by_unit.values())), -np.inf if self.key == "r2" else 0.0
+        found = mean_interval(list(self.by_unit.values()))
+        lowest = -np.inf if self.key == "r2" else 0.0
         return found and Interval(max(found.low, lowest), min(found.high, 1.0))
 
 
@@ -141,34 +143,36 @@ def _chosen_by_fold(finished: Finished) -> list[Result]:
     return [result for fold in folds.values() if (chosen := _choose(fold)) for result in fold[chosen]]
 
 
-def _setting(name: str, results: Sequence[Result], standard: dict[Any, float] | None) -> Contender:
+def _setting(name: str, results: Sequence[Result], standard: dict[Cell, float] | None) -> Contender:
     validation = [score for result in results if (score := result.validation_score) is not None]
     contender = _contender(name, list(_observations(results, lambda result: result.scores)), standard, results)
     connections = median(_summary(result)["connections"] for result in results)
     return contender._replace(validation=fmean(validation) if validation else None, connections=connections)
 
 
-def _baseline(name: str, results: Sequence[Result], standard: dict[Any, float]) -> Contender:
+def _baseline(name: str, results: Sequence[Result], standard: dict[Cell, float]) -> Contender:
     fitted = [result for result in results if name in _summary(result)["baselines"]]
     observations = list(_observations(fitted, lambda result: _summary(result)["baselines"][name]))
     return _contender(name.replace("_", " "), observations, standard, fitted)
 
 
 def _contender(
-    name: str, observations: list[Observation], standard: dict[Any, float] | None, results: Sequence[Result]
+    name: str, observations: list[Observation], standard: dict[Cell, float] | None, results: Sequence[Result]
 ) -> Contender:
     gaps = [(cell, score - standard[cell]) for cell, score in observations if standard and cell in standard]
-    by_unit, difference = list(_by_unit(gaps).values()), None
+    by_unit = list(_by_unit(gaps).values())
+    difference = None
     if by_unit:
         difference = Difference(fmean(by_unit), mean_interval(by_unit), sum(gap > 0 for gap in by_unit), len(by_unit))
-    return Contender(name, main_score(results[0].scores), _by_unit(observations), difference, len(results))
+    return Contender(name, main_key(results[0].scores), _by_unit(observations), difference, len(results))
 
 
-def _observations(results: Iterable[Result], scores_of: Callable[[Result], dict[str, Any]]) -> Iterator[Observation]:
+def _observations(results: Iterable[Result], scores_of: Callable[[Result], Scores]) -> Iterator[Observation]:
     for result in results:
-        scores, seed = scores_of(result), result.run.seed
+        scores = scores_of(result)
+        seed = result.run.seed
         for unit, found in (scores["by_subject"] if result.run.held_out else {f"seed {seed}": scores}).items():
-            yield (unit, seed), found[main_score(found)]
+            yield (unit, seed), main_score(found)
 
 
 def _by_unit(observations: Iterable[Observation]) -> dict[str, float]:
@@ -178,6 +182,6 @@ def _by_unit(observations: Iterable[Observation]) -> dict[str, float]:
     return {unit: fmean(own) for unit, own in scores.items()}
 
 
-def _summary(result: Result) -> dict[str, Any]:
+def _summary(result: Result) -> Digest:
     assert result.summary
     return result.summary

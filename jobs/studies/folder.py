@@ -4,14 +4,14 @@ import json
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import yaml
 
-from jobs.runs.files import PARTIAL, read_json, write_atomically, write_json
-from jobs.runs.folder import RunFolder
-from jobs.studies.plan import Run
+from jobs.storage.files import PARTIAL, read_json, write_atomically, write_json
+from jobs.storage.folder import RunFolder
+from jobs.studies.plan import PlanEntry
 from neat_core.errors import InputError
+from neat_core.settings.presets import Values
 
 FORMAT = 1
 
@@ -34,7 +34,7 @@ class StudyFolder:
     def resume_command(self) -> str:
         return shlex.join(["neat-cluster", "resume", str(self.path)])
 
-    def run(self, run: Run) -> RunFolder:
+    def run(self, run: PlanEntry) -> RunFolder:
         return RunFolder(self.path / run.name)
 
     def require_unused_or_study(self) -> None:
@@ -44,7 +44,7 @@ class StudyFolder:
         if any(file.name not in ours for file in self.path.iterdir()):
             raise InputError(f"{self.path} is not empty, and holds no study. Choose another --out.")
 
-    def begin(self, given: dict[str, Any], runs: Sequence[Run]) -> None:
+    def begin(self, given: Values, runs: Sequence[PlanEntry]) -> None:
         """Record the study, and remove what was concluded from fewer runs."""
         for stale in self.results, self.report, self.failures:
             stale.unlink(missing_ok=True)
@@ -52,11 +52,11 @@ class StudyFolder:
         write_atomically(self.job, yaml.safe_dump(without_aliases, sort_keys=False, allow_unicode=True).encode())
         write_json(self.plan, {"format": FORMAT, "runs": [run._asdict() for run in runs]})
 
-    def read_runs(self) -> list[Run]:
+    def read_runs(self) -> list[PlanEntry]:
         plan = read_json(self.plan) or {"format": FORMAT, "runs": []}
         if plan["format"] > FORMAT:
             raise InputError(f"{self.plan} has format {plan['format']}, which needs a newer version of neat-cluster.")
-        return [Run(**run | {"held_out": tuple(run["held_out"])}) for run in plan["runs"]]
+        return [PlanEntry(**run | {"held_out": tuple(run["held_out"])}) for run in plan["runs"]]
 
     def read_failures(self) -> dict[str, str]:
         """Why runs failed since the study was last started, by their names."""

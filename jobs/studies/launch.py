@@ -3,28 +3,30 @@
 import importlib
 import threading
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cluster.errors import ClusterLost
 from jobs.errors import RunsFailed, Stopped
 from jobs.job import Job
 from jobs.report.run import write_report
-from jobs.runs import checkpoints, start
+from jobs.runs import start
 from jobs.runs.display import Display, LogDisplay
-from jobs.runs.folder import claimed
 from jobs.runs.launch import started_workers
+from jobs.runs.run import RunData, Table
 from jobs.runs.stopping import Stop, on_signals
+from jobs.storage import checkpoints
+from jobs.storage.folder import claimed
 from jobs.studies.folder import StudyFolder
 from jobs.studies.plan import Planned, plan_runs, variants_of
 from jobs.studies.printout import describe_findings
 from jobs.studies.report import write_conclusions
 from jobs.studies.scheduler import Scheduler
 from jobs.studies.sharing import SharedWorkers
-from jobs.studies.tables import Table, read_tables
-from neat_core.data.names import listed
-from neat_core.data.splitting import split
+from jobs.studies.tables import read_tables
 from neat_core.errors import InputError
-from neat_core.validation import validated
+from neat_core.names import listed
+from neat_core.settings.messages import validated
+from neat_core.settings.presets import Values
 
 
 class Study(NamedTuple):
@@ -33,9 +35,10 @@ class Study(NamedTuple):
     runs: list[Planned]
 
 
-def start_or_resume(given: dict[str, Any], path: Path, stop: Stop) -> None:
+def start_or_resume(given: Values, path: Path, stop: Stop) -> None:
     """Take the study to its end in `path`, without repeating what is done there, and print the result."""
-    folder, display = StudyFolder(path), LogDisplay()
+    folder = StudyFolder(path)
+    display = LogDisplay()
     try:
         with on_signals(stop, at_once=True):
             study = checked_study(given, folder, display)
@@ -57,16 +60,17 @@ def start_or_resume(given: dict[str, Any], path: Path, stop: Stop) -> None:
         raise Stopped(f"{error}\n{advice}") from error
 
 
-def checked_study(given: dict[str, Any], folder: StudyFolder, display: Display) -> Study:
+def checked_study(given: Values, folder: StudyFolder, display: Display) -> Study:
     """Read the tables and plan the runs. Whatever can be refused is refused here, and nothing is written."""
     folder.require_unused_or_study()
-    job, variants = validated(Job, given), variants_of(given)
+    job = validated(Job, given)
+    variants = variants_of(given)
     tables = read_tables([variant.job for variant in variants])
     for note in dict.fromkeys(note for table in tables for note in table.notes):
         display.note(note)
     study = Study(job, tables, plan_runs(job, variants, [table.dataset.subject_names for table in tables]))
     first = study.runs[0]
-    split(tables[first.table].dataset, first.job.data, first.job.seed)
+    RunData.of(tables[first.table], first.job)
     _check_against_folder(study, folder)
     if job.study.folds and not first.run.held_out:
         display.note("There are no subjects to make folds of, so each run splits the rows by its own seed.")
@@ -85,14 +89,15 @@ def _check_against_folder(study: Study, folder: StudyFolder) -> None:
         )
     checked_tables = set()
     for run, job, table in study.runs:
-        own, dataset = folder.run(run), study.tables[table].dataset
+        own = folder.run(run)
+        dataset = study.tables[table].dataset
         if not checkpoints.newest_generation(own.checkpoints) and not own.is_finished:
             continue
         try:
             start.check_settings(own, job)
-            if id(dataset) not in checked_tables and (began := own.read(own.start)):
+            if id(dataset) not in checked_tables and (began := own.read_start()):
                 checked_tables.add(id(dataset))
-                start.check_data(began["data"], job, dataset, split(dataset, job.data, job.seed))
+                start.check_data(began["data"], job, RunData.of(study.tables[table], job))
         except InputError as error:
             raise InputError(f"{own.path}: {error}") from error
 
@@ -117,7 +122,7 @@ def _reopen(planned: Planned, study: StudyFolder) -> bool:
     folder = study.run(planned.run)
     if not folder.holds_run:
         return True
-    summary = folder.read(folder.summary)
+    summary = folder.read_summary()
     if summary and summary["ending_settings"] == start.ending_settings(planned.job):
         if not folder.report.exists():
             write_report(folder)

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jobs.job import Job, overridden
-from jobs.studies.settings import StudySettings
+from jobs.study_settings import StudySettings
 from neat_core.errors import InputError
-from neat_core.presets import merged, nested
-from neat_core.validation import validated
+from neat_core.settings.messages import validated
+from neat_core.settings.presets import Values, merged, nested
 
 MAX_VARIANTS = 1_000
 MAX_RUNS = 10_000
@@ -38,7 +38,9 @@ class Variant(NamedTuple):
     job: Job
 
 
-class Run(NamedTuple):
+class PlanEntry(NamedTuple):
+    """One run of a study, as plan.json lists it."""
+
     name: str
     target: str
     setting: dict[str, str]
@@ -47,22 +49,23 @@ class Run(NamedTuple):
 
 
 class Planned(NamedTuple):
-    run: Run
+    run: PlanEntry
     job: Job
     table: int  # the position of its variant, and so of its table
 
 
-def variants_of(given: dict[str, Any]) -> list[Variant]:
+def variants_of(given: Values) -> list[Variant]:
     """Each is resolved from what the user gave, so that a preset or a generation limit in the grid has its effects."""
     job = validated(Job, given)
     _check(job)
-    grid, targets = job.study.grid, job.study.targets or (job.data.targets,)
+    grid = job.study.grid
+    targets = job.study.targets or (job.data.targets,)
     # A data.target that is not among the study's targets must not become a feature either.
-    shunned = tuple(dict.fromkeys(filter(None, (*targets, job.data.targets)))) if job.study.targets else ()
+    never_features = tuple(dict.fromkeys(filter(None, (*targets, job.data.targets)))) if job.study.targets else ()
     settings = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     jobs = _jobs_for(settings, given, job)
     return [
-        Variant(", ".join(columns), _as_text(setting), _aimed_at(each, columns, shunned))
+        Variant(", ".join(columns), _as_text(setting), _aimed_at(each, columns, never_features))
         for columns in targets
         for setting, each in zip(settings, jobs, strict=True)
     ]
@@ -99,13 +102,13 @@ def _check_count(runs: int) -> None:
         raise InputError(f"The study would have {runs:,} runs or more. The limit is {MAX_RUNS:,}.")
 
 
-def _jobs_for(settings: list[dict[str, Any]], given: dict[str, Any], base: Job) -> list[Job]:
+def _jobs_for(settings: list[Values], given: Values, base: Job) -> list[Job]:
     jobs = []
     seen: dict[str, str] = {}
     for setting in settings:
         label = setting_label(_as_text(setting))
         try:
-            changes: dict[str, Any] = reduce(merged, itertools.starmap(nested, setting.items()), {})
+            changes: Values = reduce(merged, itertools.starmap(nested, setting.items()), {})
             job = validated(Job, overridden(given, changes))
         except InputError as error:
             raise InputError(f"study.grid, with {label}: {error}") from error
@@ -118,10 +121,10 @@ def _jobs_for(settings: list[dict[str, Any]], given: dict[str, Any], base: Job) 
     return jobs
 
 
-def _aimed_at(job: Job, columns: tuple[str, ...], shunned: tuple[tuple[str, ...], ...]) -> Job:
+def _aimed_at(job: Job, columns: tuple[str, ...], never_features: tuple[tuple[str, ...], ...]) -> Job:
     data = job.data.model_copy(update={"target": columns[0] if len(columns) == 1 else columns})
     return job.model_copy(
-        update={"data": data, "study": StudySettings(folds=None).model_copy(update={"targets": shunned})}
+        update={"data": data, "study": StudySettings(folds=None).model_copy(update={"targets": never_features})}
     )
 
 
@@ -150,7 +153,7 @@ def _planned(study: Job, variant: Variant, table: int, held_out: Fold, seed: int
     job = variant.job
     data = job.data.model_copy(update={"test_subjects": held_out or job.data.test_subjects})
     parts = [*(job.data.targets if study.study.targets else ()), *map("=".join, variant.setting.items()), *held_out]
-    run = Run(_folder_name(parts, seed), variant.target, variant.setting, held_out, seed)
+    run = PlanEntry(_folder_name(parts, seed), variant.target, variant.setting, held_out, seed)
     return Planned(run, job.model_copy(update={"data": data, "seed": seed}), table)
 
 
@@ -166,7 +169,7 @@ def setting_label(setting: dict[str, str]) -> str:
     return ", ".join(map("=".join, setting.items()))
 
 
-def _as_text(setting: dict[str, Any]) -> dict[str, str]:
+def _as_text(setting: Values) -> dict[str, str]:
     return {key: _flow(value) for key, value in setting.items()}
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from jobs.report.intervals import Interval
-from jobs.runs.printout import text_table
 from jobs.studies.findings import Contender, Finding
 from jobs.studies.folder import StudyFolder
-from neat_core.data.names import listed
+from jobs.text import text_table
+from neat_core.evaluation.intervals import Interval
+from neat_core.names import listed
 
 
 def describe_findings(findings: Sequence[Finding], folder: StudyFolder) -> str:
@@ -52,7 +52,8 @@ def remarks(finding: Finding) -> Iterator[str]:
             f"Choosing within each fold, by that fold's validation rows alone, scores {nested.mean:.3f}{span}. "
             "Quote this figure for the method with its tuning: no test subject had a part in it."
         )
-    if failed := [text for result in finding.leader_results if (text := (result.summary or {})["baselines_failure"])]:
+    failures = (result.summary["baselines_failure"] for result in finding.leader_results if result.summary)
+    if failed := list(filter(None, failures)):
         yield f"The baselines could not be fitted in {len(failed)} runs: {failed[0]}"
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from jobs.report.page import Bar, render
-from jobs.runs.files import write_atomically
+from jobs.storage.files import write_atomically
 from jobs.studies.findings import Finding, find
 from jobs.studies.folder import StudyFolder
 from jobs.studies.printout import comparison, remarks
@@ -36,8 +36,11 @@ def _page(folder: StudyFolder, results: list[Result], findings: Sequence[Finding
 
 
 def _section(folder: StudyFolder, finding: Finding) -> dict[str, Any]:
-    example, confusion = folder.run(finding.leader_results[0].run), finding.confusion
-    classes = example.read(example.start)["data"]["target"]["classes"]
+    example = folder.run(finding.leader_results[0].run)
+    confusion = finding.confusion
+    start = example.read_start()
+    assert start
+    classes = start["data"]["target"]["classes"]
     return {
         "finding": finding,
         "table": comparison(finding),

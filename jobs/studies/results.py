@@ -2,50 +2,64 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import pyarrow as pa
 
-from jobs.report.importance import main_score
-from jobs.runs import lock
-from jobs.runs.folder import RunFolder
-from jobs.runs.printout import headline_scores
+from jobs.storage import lock
+from jobs.storage.folder import RunFolder
+from jobs.storage.records import Summary
 from jobs.studies.folder import StudyFolder
-from jobs.studies.plan import Run
+from jobs.studies.plan import PlanEntry
 from jobs.tables.writing import write_table
+from neat_core.evaluation.scores import Part, Scores, main_key, main_score, single_figures
 
 STATES = "finished", "running", "paused", "waiting", "failed"
 # Names such as -2+3, which `write_table` leaves alone so that predicted labels stay as they were typed.
 _CALCULATED = re.compile(r"\s*[-+@](?![\d.]*$)")
 
 
+class Digest(TypedDict):
+    """A study may have thousands of summaries, and needs only this of each."""
+
+    scored_on: Part
+    scores: dict[Part, Scores]
+    baselines: dict[str, Scores]
+    baselines_failure: str | None
+    connections: int
+    generations: int
+    unseen_subjects: list[str]
+
+
 class Result(NamedTuple):
-    run: Run
+    run: PlanEntry
     state: str
     failure: str | None
-    summary: dict[str, Any] | None
+    summary: Digest | None
 
     @property
-    def scores(self) -> dict[str, Any]:
+    def scores(self) -> Scores:
         return self.summary["scores"][self.summary["scored_on"]] if self.summary else {}
 
     @property
     def score(self) -> float:
-        return self.scores[main_score(self.scores)]
+        return main_score(self.scores)
 
     @property
     def validation_score(self) -> float | None:
         found = self.summary["scores"].get("validation") if self.summary else None
-        return found[main_score(found)] if found else None
+        return main_score(found) if found else None
 
 
 def read_results(study: StudyFolder) -> list[Result]:
-    failures, results = study.read_failures(), []
+    failures = study.read_failures()
+    results = []
     for run in study.read_runs():
-        folder, failure = study.run(run), failures.get(run.name)
-        summary = folder.read(folder.summary) if folder.holds_run and not failure else None
+        folder = study.run(run)
+        failure = failures.get(run.name)
+        summary = folder.read_summary() if folder.holds_run and not failure else None
         state = "failed" if failure else "finished" if summary else _unfinished_state(folder)
-        results.append(Result(run, state, failure, summary and _trimmed(summary)))
+        results.append(Result(run, state, failure, _digest(summary) if summary else None))
     return results
 
 
@@ -69,13 +83,19 @@ def _unfinished_state(folder: RunFolder) -> str:
     return "running" if lock.is_held(folder.lock) else "paused"
 
 
-def _trimmed(summary: dict[str, Any]) -> dict[str, Any]:
-    """A study may have thousands of summaries, and needs little of each."""
-    kept = {key: summary[key] for key in ("scored_on", "connections", "generations", "baselines", "baselines_failure")}
-    parts = {summary["scored_on"], "validation"}
-    tested, trained = (summary["scores"].get(part, {}).get("by_subject", {}) for part in ("test", "train"))
-    kept["unseen_subjects"] = [subject for subject in tested if subject not in trained]
-    return kept | {"scores": {part: scores for part, scores in summary["scores"].items() if part in parts}}
+def _digest(summary: Summary) -> Digest:
+    scores = summary["scores"]
+    tested = scores.get("test", {}).get("by_subject", {})
+    trained = scores["train"].get("by_subject", {})
+    return {
+        "scored_on": summary["scored_on"],
+        "scores": {part: found for part, found in scores.items() if part in (summary["scored_on"], "validation")},
+        "baselines": summary["baselines"],
+        "baselines_failure": summary["baselines_failure"],
+        "connections": summary["connections"],
+        "generations": summary["generations"],
+        "unseen_subjects": [subject for subject in tested if subject not in trained],
+    }
 
 
 def _row(result: Result) -> dict[str, Any]:
@@ -85,12 +105,12 @@ def _row(result: Result) -> dict[str, Any]:
     row["state"] = result.state
     if summary is None:
         return row | ({"failure": result.failure.splitlines()[-1]} if result.failure else {})
-    key = main_score(result.scores)
+    key = main_key(result.scores)
     return {
         **row,
         "scored_on": summary["scored_on"],
         "rows": result.scores["rows"],
-        **headline_scores(result.scores),
+        **single_figures(result.scores),
         f"validation_{key}": result.validation_score,
         **{f"{name}_{key}": scores[key] for name, scores in summary["baselines"].items()},
         "connections": summary["connections"],

@@ -6,24 +6,26 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 from cluster.errors import ClusterLost, ShardFailed
 from jobs.errors import Stopped
-from jobs.report.importance import main_score
 from jobs.runs import start
-from jobs.runs.display import Display, duration, figures
+from jobs.runs.display import Display
 from jobs.runs.driver import drive
-from jobs.runs.files import write_json
-from jobs.runs.metrics import Tally
+from jobs.runs.run import Run, RunData
 from jobs.runs.stopping import POLL_SECONDS, Stop
+from jobs.storage.files import write_json
+from jobs.storage.metrics import Tally
+from jobs.storage.records import Summary
 from jobs.studies.folder import StudyFolder
 from jobs.studies.plan import Planned
 from jobs.studies.sharing import MOST_CONCURRENT, RunEvaluator, SharedWorkers, TableHandle
-from neat_core.data.splitting import split as split_rows
+from jobs.text import duration, figures
 from neat_core.errors import InputError
+from neat_core.evaluation.scores import main_key, main_score
 from neat_core.evaluator import Evaluator
-from neat_core.settings import EvolutionSettings
+from neat_core.settings.schema import EvolutionSettings
 
 QUIET_SECONDS = 30  # the longest that the user goes without a line
 
@@ -33,7 +35,7 @@ class Scheduler:
         self, folder: StudyFolder, workers: SharedWorkers, files: start.Files, stop: Stop, display: Display
     ) -> None:
         self._folder, self._workers, self._files, self._stop, self._display = folder, workers, files, stop, display
-        self._at_work: dict[Future[dict[str, Any]], _RunDisplay] = {}
+        self._at_work: dict[Future[Summary], _RunDisplay] = {}
         self._failures: dict[str, str] = {}
         self._split_notes: set[str] = set()
         self._ended = self._total = 0
@@ -41,7 +43,8 @@ class Scheduler:
 
     def finish(self, runs: Sequence[Planned], concurrent: int | None) -> None:
         """Raises `Stopped` once every run at work has its checkpoint."""
-        waiting, self._total = deque(runs), len(runs)
+        waiting = deque(runs)
+        self._total = len(runs)
         with ThreadPoolExecutor(concurrent or MOST_CONCURRENT) as threads:
             try:
                 while self._at_work or (waiting and not self._stop.reason):
@@ -60,23 +63,18 @@ class Scheduler:
         if self._ended < self._total:
             self._stop.check()
 
-    def _drive(self, planned: Planned, display: Display) -> dict[str, Any]:
-        folder, job, (dataset, notes) = self._folder.run(planned.run), planned.job, self._workers.tables[planned.table]
-        with folder.claimed():
-            split = split_rows(dataset, job.data, job.seed)
-            for note in set(split.notes) - self._split_notes:
+    def _drive(self, planned: Planned, display: Display) -> Summary:
+        run = Run(self._folder.run(planned.run), planned.job, self._stop, display)
+        with run.folder.claimed():
+            data = RunData.of(self._workers.tables[planned.table], run.job, TableHandle(planned.table))
+            for note in set(data.split.notes) - self._split_notes:
                 self._split_notes.add(note)
                 display.note(note)
-            start.begin(folder, job, dataset, split, notes, self._files)
-            evaluator, baselines = (
-                cast(Evaluator, RunEvaluator(self._workers)),
-                partial(self._workers.baselines, planned),
-            )
-            return drive(
-                folder, job, dataset, split, evaluator, TableHandle(planned.table), self._stop, display, baselines
-            )
+            start.begin(run, data, self._files)
+            evaluator = cast(Evaluator, RunEvaluator(self._workers))
+            return drive(run, data, evaluator, partial(self._workers.baselines, planned))
 
-    def _record(self, name: str, future: Future[dict[str, Any]]) -> None:
+    def _record(self, name: str, future: Future[Summary]) -> None:
         error = future.exception()
         if isinstance(error, Stopped | ClusterLost):
             self._stop.request(str(error))
@@ -106,7 +104,9 @@ class Scheduler:
 
 class _RunDisplay(Display):
     def __init__(self, name: str, study: Display) -> None:
-        self.name, self.generation, self._study = name, 0, study
+        self.name = name
+        self.generation = 0
+        self._study = study
         self._is_ending = False
 
     def note(self, text: str) -> None:
@@ -117,11 +117,12 @@ class _RunDisplay(Display):
         pass
 
     def progress(self, tally: Tally, limits: EvolutionSettings, last: bool) -> None:
-        self.generation, self._is_ending = tally.generation, last
+        self.generation = tally.generation
+        self._is_ending = last
 
 
-def _describe(summary: dict[str, Any]) -> str:
+def _describe(summary: Summary) -> str:
     part = summary["scored_on"]
-    key = main_score(summary["scores"][part])
-    score = figures({key: summary["scores"][part][key]})
+    scores = summary["scores"][part]
+    score = figures({main_key(scores): main_score(scores)})
     return f"{part} {score}, {summary['connections']} connections, {summary['generations']} generations"

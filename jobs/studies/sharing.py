@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import psutil
 
+from jobs.runs.run import Table
 from jobs.runs.stopping import Stop, StoppableEvaluator
 from jobs.studies.plan import Planned
-from jobs.studies.tables import Table
-from neat_core.baselines import baselines_task
 from neat_core.data.dataset import Dataset
 from neat_core.data.splitting import Split
+from neat_core.evaluation.baselines import baselines_task
+from neat_core.evaluation.scores import Scores
 from neat_core.evaluator import Evaluator, Handle
 
 RUNS_PER_WORKER = 2  # while one run's driver breeds, another's shard is waiting
@@ -28,11 +29,14 @@ class TableHandle(NamedTuple):
 class SharedWorkers:
     def __init__(self, evaluator: Evaluator, tables: list[Table], stop: Stop) -> None:
         """The datasets in `tables` are replaced by views of the stored ones, which frees the originals."""
-        self.evaluator, self.tables, self.runs_at_work = evaluator, tables, 1
+        self.evaluator = evaluator
+        self.tables = tables
+        self.runs_at_work = 1
         self.stored = evaluator.share([table.dataset for table in tables])  # one value, so equal parts are stored once
-        tables[:] = map(Table, evaluator.fetch(self.stored), [table.notes for table in tables])
+        views = evaluator.fetch(self.stored)
+        tables[:] = [table._replace(dataset=view) for table, view in zip(tables, views, strict=True)]
         self._stop = stop
-        self._baselines: dict[tuple[Any, ...], Any] = {}
+        self._baselines: dict[tuple[Any, ...], dict[str, Scores]] = {}
         largest = max(_tiled_bytes(table.dataset) for table in tables)
         self._fit_in_memory = max(int(_MEMORY_SHARE * psutil.virtual_memory().available / largest), 1)
 
@@ -40,7 +44,7 @@ class SharedWorkers:
     def room_for_runs(self) -> int:
         return min(RUNS_PER_WORKER * self.evaluator.workers, MOST_CONCURRENT, self._fit_in_memory)
 
-    def baselines(self, planned: Planned, dataset: Dataset, split: Split, seed: int) -> Any:
+    def baselines(self, planned: Planned, dataset: Dataset, split: Split, seed: int) -> dict[str, Scores]:
         """Fitted on a worker, where they hold up no other run's driver, and once for all settings with this split."""
         data = planned.job.data
         key = id(dataset), seed, data.test_subjects, data.test_share, data.validation_share

@@ -1,18 +1,31 @@
 """Where a study stands, from its folder alone."""
 
 from collections import Counter
-from typing import Any
+from typing import TypedDict
 
-from jobs.runs import lock
-from jobs.runs.metrics import Tally, read_metrics
+from jobs.storage import lock
+from jobs.storage.metrics import Tally, read_metrics
 from jobs.studies.findings import find
 from jobs.studies.folder import StudyFolder
 from jobs.studies.results import STATES, Result, read_results
-from neat_core.data.names import listed
+from neat_core.names import listed
 
 
-def read_status(folder: StudyFolder) -> dict[str, Any]:
-    results, driver = read_results(folder), lock.last_driver(folder.lock)
+class StudyStatus(TypedDict):
+    state: str
+    reason: str | None
+    host: str | None
+    pid: int | None
+    runs: int
+    runs_by_state: dict[str, int]
+    generation_by_running_run: dict[str, int]
+    failures: dict[str, str]
+    scores: dict[str, dict[str, float]]  # by target
+
+
+def read_status(folder: StudyFolder) -> StudyStatus:
+    results = read_results(folder)
+    driver = lock.last_driver(folder.lock)
     return {
         "state": _state(folder, results),
         "reason": driver["ended"],
@@ -35,8 +48,9 @@ def count_states(results: list[Result]) -> dict[str, int]:
     return {state: counts[state] for state in STATES}
 
 
-def describe_status(status: dict[str, Any], folder: StudyFolder) -> str:
-    driver, state = f"process {status['pid']} on {status['host']}", status["state"]
+def describe_status(status: StudyStatus, folder: StudyFolder) -> str:
+    driver = f"process {status['pid']} on {status['host']}"
+    state = status["state"]
     detail = {"running": driver, "dead": f"{driver} ended without a word", "stopped": status["reason"]}.get(state)
     counts = ", ".join(f"{count:,} {name}" for name, count in status["runs_by_state"].items() if count)
     facts = [
@@ -49,8 +63,9 @@ def describe_status(status: dict[str, Any], folder: StudyFolder) -> str:
             for target, scores in status["scores"].items()
             for key, mean in scores.items()
         ),
-        *[("Go on with", folder.resume_command)] * (state not in ("running", "finished")),
     ]
+    if state not in ("running", "finished"):
+        facts.append(("Go on with", folder.resume_command))
     return "\n".join(f"{name:<14}{fact}" for name, fact in facts)
 
 

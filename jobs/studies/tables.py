@@ -3,19 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from jobs.job import Job
+from jobs.runs.run import Table, start_model
 from jobs.tables.training import load_datasets
-from neat_core.data.dataset import Dataset, Features
-from neat_core.settings import DataSettings
-
-
-class Table(NamedTuple):
-    dataset: Dataset
-    notes: list[str]
+from neat_core.data.dataset import Features
+from neat_core.settings.schema import DataSettings
 
 
 def read_tables(jobs: Sequence[Job]) -> list[Table]:
@@ -25,10 +20,12 @@ def read_tables(jobs: Sequence[Job]) -> list[Table]:
         jobs_by_reading[_reading(job)][job.data.targets] = job
     tables: dict[tuple[str, tuple[str, ...]], Table] = {}
     for reading, by_target in jobs_by_reading.items():
-        for target, (dataset, notes) in zip(by_target, load_datasets(list(by_target.values())), strict=True):
+        alike = list(by_target.values())
+        start = start_model(alike[0])
+        for target, (dataset, notes) in zip(by_target, load_datasets(alike, start), strict=True):
             known = (table.dataset.features for table in tables.values())
             features = next((other for other in known if _are_equal(other, dataset.features)), dataset.features)
-            tables[reading, target] = Table(replace(dataset, features=features), notes)
+            tables[reading, target] = Table(replace(dataset, features=features), notes, start)
     return [tables[_reading(job), job.data.targets] for job in jobs]
 
 

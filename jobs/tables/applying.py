@@ -11,12 +11,12 @@ from jobs.tables import targets
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
 from neat_core.data.dataset import Dataset, Features, Target
-from neat_core.data.names import listed
-from neat_core.data.recipes import Followed, follow, gap_markers, known_positions, source_columns
+from neat_core.data.recipes import Extracted, extract_features, gap_markers, known_positions, source_columns
 from neat_core.data.sheet import Sheet
-from neat_core.model import Model
-from neat_core.settings import Section
-from neat_core.validation import validated
+from neat_core.model.model import Model
+from neat_core.names import listed
+from neat_core.settings.messages import validated
+from neat_core.settings.schema import Section
 
 
 class _Overrides(Section):
@@ -27,7 +27,7 @@ def reading_from(overrides: list[str]) -> Reading:
     return validated(_Overrides, parse_overrides(overrides)).data
 
 
-def read_for(model: Model, paths: Sequence[Path], reading: Reading, labelled: bool) -> tuple[list[Sheet], Followed]:
+def read_for(model: Model, paths: Sequence[Path], reading: Reading, labelled: bool) -> tuple[list[Sheet], Extracted]:
     """The sheets, which still hold their labels and subjects, and the model's features for every row or window."""
     recipe = model.recipe.model_copy(update={"subject": reading.subject or model.recipe.subject})
     columns = source_columns(model.used_columns, recipe)
@@ -38,14 +38,15 @@ def read_for(model: Model, paths: Sequence[Path], reading: Reading, labelled: bo
     as_text = (*text, *groups, *(truth if model.target.kind == "label" else ()))
     markers = gap_markers(recipe, columns).difference(model.target.classes)
     sheets, notes = read_sheets(paths, Request(reading, expected, as_text, (*expected, *groups), markers=markers))
-    followed = follow(sheets, model.used_columns, recipe)
-    return sheets, followed._replace(notes=notes + followed.notes)
+    extracted = extract_features(sheets, model.used_columns, recipe)
+    return sheets, extracted._replace(notes=notes + extracted.notes)
 
 
 def load_labelled(model: Model, paths: Sequence[Path], reading: Reading) -> tuple[Dataset, list[str]]:
     """The labelled rows. Their classes are the model's, followed by any it never saw."""
     sheets, (features, starts, notes) = read_for(model, paths, reading, labelled=True)
-    truth, stored = targets.read_truth(sheets, model.target, reading), model.recipe.subject
+    truth = targets.read_truth(sheets, model.target, reading)
+    stored = model.recipe.subject
     subject = reading.subject or (stored if stored and all(sheet.find(stored) for sheet in sheets) else None)
     subjects = targets.read_subjects(sheets, subject, needed=truth.codes() >= 0)
     unseen: tuple[str, ...] = ()

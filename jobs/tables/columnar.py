@@ -42,7 +42,8 @@ def _needed(path: Path, schema: pa.Schema, request: Request) -> pa.Schema:
 
 
 def _source(batches: Iterable[pa.RecordBatch], schema: pa.Schema, request: Request) -> Source:
-    as_text, names = among(schema.names, request.as_text), set(schema.names)
+    as_text = among(schema.names, request.as_text)
+    names = set(schema.names)
 
     def narrowed(column: pa.Field) -> pa.Field:
         is_number = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)

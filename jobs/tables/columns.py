@@ -10,9 +10,9 @@ import pyarrow as pa
 from jobs.job import JobData
 from neat_core.data import cells
 from neat_core.data.dataset import MAX_CATEGORIES
-from neat_core.data.names import listed, shown
 from neat_core.data.sheet import Sheet, fault_at, joined_text
 from neat_core.errors import InputError
+from neat_core.names import listed, shown
 
 Kind = Literal["number", "text", "empty", "time", "identifier"]
 _REASONS = {"empty": "empty", "time": "dates or times", "identifier": "identifiers"}
@@ -32,7 +32,8 @@ def choose_columns(
         for name in getattr(data, setting):
             if not any(sheet.find(name) for sheet in sheets):
                 raise InputError(f"data.{setting}: {sheets[0].absence(name)}")
-    names, text = [], set()
+    names = []
+    text = set()
     left_out: dict[str, list[str]] = {}
     for name in _candidates(sheets, data, roles):
         is_declared = any(
@@ -52,7 +53,9 @@ def choose_columns(
             _check_categories(sheets, name)
             text.add(name)
     notes = [f"Left out as {reason}: {listed(columns)}." for reason, columns in left_out.items()]
-    return names, text, notes + [f"Left out by data.ignore: {listed(data.ignore)}."] * bool(data.ignore)
+    if data.ignore:
+        notes.append(f"Left out by data.ignore: {listed(data.ignore)}.")
+    return names, text, notes
 
 
 def _candidates(sheets: Sequence[Sheet], data: JobData, roles: Collection[str]) -> list[str]:

@@ -90,7 +90,8 @@ class _DelimitedFile:
         return head
 
     def _records(self, lines: Iterable[str], delimiter: str) -> Iterator[Record]:
-        reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 0
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        line = 0
         try:
             for cells in reader:
                 # A cell may span lines, but not swallow what looks like further rows.
@@ -104,7 +105,8 @@ class _DelimitedFile:
 
     def _find_layout(self, head: list[str]) -> tuple[str, Record, list[Record]]:
         """The delimiter under which a line best serves as the header, that header, and the first rows."""
-        layouts, text = [], "".join(head)
+        layouts = []
+        text = "".join(head)
         for delimiter in self.request.reading.delimiter or [mark for mark in _DELIMITERS if mark in text] or ",":
             records: list[Record] = []
             with suppress(InputError):  # under the right delimiter, reading the rows will raise it again
@@ -113,7 +115,7 @@ class _DelimitedFile:
                 named, filled, at = grid.find_header(records[: grid.HEADER_SEARCH_ROWS], self.request.expected)
                 sample = records[at + 1 : at + 1 + _SAMPLE_ROWS]
                 layouts.append(
-                    ((named, min(filled, 2), -records[at].line * bool(named), filled), delimiter, records[at], sample)
+                    ((named, min(filled, 2), -records[at].line if named else 0, filled), delimiter, records[at], sample)
                 )
         if not layouts:
             raise InputError(f"{self.path} has no header: it is empty, or its first line cannot be read.")
@@ -134,7 +136,8 @@ class _DelimitedFile:
         return [cells.slice(index * len(rows), len(rows)) for index in range(len(self.names))]
 
     def _likely_types(self, sample: list[pa.Array], mark: str) -> list[pa.DataType]:
-        as_text, types = among(self.names, self.request.as_text), []
+        as_text = among(self.names, self.request.as_text)
+        types = []
         for name, cells in zip(self.names, sample, strict=True):
             values = cells.drop_null()
             if name not in as_text and len(values) and matches(values, rf"^[-+]?\d*[{mark}]?\d+([eE][-+]?\d+)?$").all():

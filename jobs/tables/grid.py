@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from neat_core.data.names import folded
 from neat_core.errors import InputError
+from neat_core.names import folded
 
 HEADER_SEARCH_ROWS = 200
 _BATCH_CELLS = 200_000
@@ -67,9 +67,13 @@ def column_names(header: Record, sample: Sequence[Record]) -> list[str]:
 
 def text_table(source: str, records: Iterable[Record], names: list[str], skip_rows: Collection[int]) -> pa.Table:
     """All records as columns of text. Only empty cells at the end may be added or absent, except in skipped rows."""
-    width, least = len(names), max((index + 1 for index, name in enumerate(names) if name), default=0)
+    width = len(names)
+    least = max((index + 1 for index, name in enumerate(names) if name), default=0)
     schema = pa.schema([(name, pa.string()) for name in names])
-    batches, ragged, numbered, count = [], {}, enumerate(records, 1), 0
+    batches = []
+    ragged = {}
+    numbered = enumerate(records, 1)
+    count = 0
     while batch := list(islice(numbered, _BATCH_CELLS // width + 1)):
         for count, (line, cells) in batch:
             if len(cells) != width:

@@ -14,7 +14,8 @@ def check_columns(source: object, columns: int) -> None:
 
 
 def check_memory(source: object, rows: float, columns: int, advice: str = "Use fewer rows or columns") -> None:
-    needed, free = rows * columns * _BYTES_A_CELL, psutil.virtual_memory().available
+    needed = rows * columns * _BYTES_A_CELL
+    free = psutil.virtual_memory().available
     if needed > free:
         raise InputError(
             f"{source}: about {rows:,.0f} rows of {columns:,} columns need {needed / 1e9:,.2f} GB of memory, "

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from neat_core.data.dataset import Column, Dataset, Features
-from neat_core.data.names import folded, listed, meaning, shown
 from neat_core.data.recipes import source_columns
 from neat_core.errors import InputError
+from neat_core.names import folded, listed, meaning, shown
 
 _SUBJECT = r"(subject|subj|sub|participant|person|patient|user|volunteer|proband|athlete|worker|speaker|animal)"
 _CLEAR_SUBJECT_NAME = re.compile(rf"{_SUBJECT}[-_. ]?(id|no|nr|num|number|code|name)?|pid")
@@ -44,7 +44,8 @@ def check_files_are_subjects(features: Features, files: np.ndarray) -> None:
     """A file may hold a day or a recording. Held out, it would test on people who were trained on."""
     for column, values in zip(features.columns, features.values, strict=True):
         if _CLEAR_SUBJECT_NAME.fullmatch(folded(column.name)) and not _is_constant(values):
-            is_filled, name = ~np.isnan(values), shown(column.name)
+            is_filled = ~np.isnan(values)
+            name = shown(column.name)
             if not _follows(files[is_filled], np.unique(values[is_filled], return_inverse=True)[1]):
                 raise InputError(
                     f"Each file counts as a subject, but {name} has the same value in several files, so one subject "
@@ -78,7 +79,8 @@ def suspicions(dataset: Dataset) -> Iterator[str]:
 def _misused_columns(dataset: Dataset) -> Iterator[str]:
     windows = dataset.recipe.windows
     for column in source_columns(dataset.features.columns, dataset.recipe):
-        name, categories = shown(column.name), column.categories or ()
+        name = shown(column.name)
+        categories = column.categories or ()
         if dataset.subjects is None and _looks_like_subject(column):
             yield (
                 f"{name} looks like a subject id, but is used as a feature, so scores will not hold for new subjects. "
@@ -105,7 +107,8 @@ def _telling_features(dataset: Dataset) -> Iterator[str]:
         elif column.categories is None and len(values) >= _FEWEST_ROWS and (np.diff(values[:_SAMPLE_ROWS]) > 0).all():
             found["rises with every row, as a clock or an identifier would"].append(column.name)
     for problem, names in found.items():
-        yield f"{'each of ' * (len(names) > 1)}{listed(names)} {problem}. If it is one, list it in data.ignore"
+        which = f"each of {listed(names)}" if len(names) > 1 else listed(names)
+        yield f"{which} {problem}. If it is one, list it in data.ignore"
 
 
 def _copied_subjects(dataset: Dataset) -> Iterator[str]:

@@ -13,9 +13,9 @@ from jobs.tables.delimited import read_delimited
 from jobs.tables.limits import check_memory
 from jobs.tables.source import Request, Source
 from neat_core.data.cells import holds_numbers, spelled_as_number, trimmed
-from neat_core.data.names import folded, shown
 from neat_core.data.sheet import Sheet
 from neat_core.errors import InputError
+from neat_core.names import folded, shown
 
 _ROW_NUMBERS = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1")  # as pandas and R name them
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average|avg|summe|gesamt|mittelwert):?")
@@ -38,8 +38,9 @@ def read_sheets(paths: Sequence[Path], request: Request) -> tuple[list[Sheet], l
             _refuse_totals(sheet, table)
         sheets.append(sheet)
         check_memory(f"The files up to {path}", rows := rows + len(sheet), len(sheet.names))
-    skipped_rows = sum(len(sheet.skipped_rows) for sheet in sheets)
-    return sheets, [*dict.fromkeys(notes), *[f"Left out {skipped_rows:,} rows (data.skip_rows)."] * bool(skipped_rows)]
+    if skipped_rows := sum(len(sheet.skipped_rows) for sheet in sheets):
+        notes.append(f"Left out {skipped_rows:,} rows (data.skip_rows).")
+    return sheets, list(dict.fromkeys(notes))
 
 
 def _read(path: Path, request: Request) -> Source:
@@ -71,7 +72,8 @@ def _without_skipped_rows(table: pa.Table, numbers: Sequence[int]) -> tuple[pa.T
 
 
 def _with_names(table: pa.Table) -> tuple[pa.Table, list[str]]:
-    names, unnamed = table.column_names, []
+    names = table.column_names
+    unnamed = []
     for index, name in enumerate(names):
         if not name or _ROW_NUMBERS.fullmatch(name):
             names[index] = f"column {index + 1}"

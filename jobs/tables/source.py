@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from jobs.job import Reading
 from neat_core.data.cells import MISSING, decimal_mark
-from neat_core.data.names import Names
+from neat_core.names import Names
 
 
 @dataclass(frozen=True)

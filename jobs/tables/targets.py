@@ -9,10 +9,10 @@ import numpy as np
 from jobs.job import JobData, Reading
 from jobs.tables.files import short_names
 from neat_core.data.dataset import MANY_NUMERIC_CLASSES, MAX_CLASSES, Target
-from neat_core.data.names import folded, meaning, shown
 from neat_core.data.sheet import Sheet, fault_at, joined_numbers, joined_text, sorted_codes
-from neat_core.data.windows import WindowSettings, is_uniform, window_statistics
 from neat_core.errors import InputError
+from neat_core.names import folded, meaning, shown
+from neat_core.signals.windows import WindowSettings, is_uniform, window_statistics
 
 _SUM_TOLERANCE = 0.05  # what rounding ten probabilities to two digits can do
 _MOST_WHOLE_CLASSES = 100
@@ -73,7 +73,8 @@ def _probabilities(sheets: Sequence[Sheet], names: Sequence[str], values: np.nda
 
 def check_classes(sheets: Sequence[Sheet], truth: Truth, data: JobData) -> None:
     """Refuse labels that are measurements, too many, or one class spelled in two ways."""
-    name, labels = truth.target.columns[0], truth.target.classes
+    name = truth.target.columns[0]
+    labels = truth.target.classes
     is_declared = folded(name) in map(folded, data.categorical)
     if len(labels) > MANY_NUMERIC_CLASSES and not is_declared and _look_like_measurements(labels, len(truth.values)):
         raise InputError(
@@ -121,7 +122,8 @@ def labelled_rows(
     truth: Truth, starts: np.ndarray | None, windows: WindowSettings | None
 ) -> tuple[np.ndarray, Truth, list[str]]:
     """Which rows, or windows, have one label throughout; the truth of those; and notes on the others."""
-    codes, size = truth.codes(), windows.size if windows else 1
+    codes = truth.codes()
+    size = windows.size if windows else 1
     if starts is None:
         keep = codes >= 0
         values = truth.values if keep.all() else truth.values[keep]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -15,35 +16,40 @@ from jobs.tables.screening import check_files_are_subjects, suspicions, useless_
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
 from neat_core.data.dataset import MANY_NUMERIC_CLASSES, Dataset, Features, Recipe, Target
-from neat_core.data.names import listed, shown
 from neat_core.data.recipes import find_windows, window_columns, windowed
 from neat_core.data.sheet import Sheet
 from neat_core.errors import InputError
+from neat_core.names import counted, listed, shown
+
+if TYPE_CHECKING:
+    from neat_core.model.model import Model
 
 _LEAST_RANGE = 1e-5  # of a numeric target, as a share of its size: about a hundred steps of a float32
 
 
-def load_dataset(job: Job) -> tuple[Dataset, list[str]]:
-    """The labelled rows of a job's files, and notes on what was read, was left out and looks suspicious."""
-    [loaded] = load_datasets([job])
+def load_dataset(job: Job, start: "Model | None" = None) -> tuple[Dataset, list[str]]:
+    """The labelled rows of a job's files, and notes on what was read, was left out and looks suspicious.
+
+    With a model to `start` from, they are put in its terms.
+    """
+    [loaded] = load_datasets([job], start)
     return loaded
 
 
-def load_datasets(jobs: Sequence[Job]) -> Iterator[tuple[Dataset, list[str]]]:
+def load_datasets(jobs: Sequence[Job], start: "Model | None") -> Iterator[tuple[Dataset, list[str]]]:
     """As `load_dataset` for each of a study's jobs that differ only in their target, from one reading of the files."""
     sheets, notes = read_sheets(find_files(jobs[0].data.files), request_for(jobs[0]))
     for job in jobs:
         own = sheets if job is jobs[-1] else [sheet.borrowed() for sheet in sheets]
         dataset, _, all_notes = _from_sheets(job, own, notes)
-        yield _ready(job, dataset, all_notes)
+        yield _ready(job, dataset, all_notes, start)
 
 
-def _ready(job: Job, dataset: Dataset, notes: list[str]) -> tuple[Dataset, list[str]]:
-    if job.start_from:
-        from neat_core.adaptation import starting_from  # it loads the kernels, which reading does not need
-        from neat_core.model import Model
+def _ready(job: Job, dataset: Dataset, notes: list[str], start: "Model | None") -> tuple[Dataset, list[str]]:
+    if start:
+        from neat_core.supervised.adaptation import in_terms_of  # it loads the kernels, which reading does not need
 
-        dataset = starting_from(Model.load(job.start_from), dataset)
+        dataset = in_terms_of(start, dataset)
         notes.append(f"Starting from {job.start_from}, whose classes, inputs and scaling are kept.")
     pa.default_memory_pool().release_unused()
     return dataset, notes
@@ -89,7 +95,8 @@ def _from_sheets(job: Job, sheets: list[Sheet], notes: list[str]) -> tuple[Datas
     if not features.columns:
         raise InputError(" ".join(["No column is left to learn from.", *column_notes]))
     if windows and starts is not None:
-        starts, columns = starts[keep], window_columns(features.columns, windows)
+        starts = starts[keep]
+        columns = window_columns(features.columns, windows)
         check_memory("The windows", len(starts), len(columns), "Raise data.windows.stride")
         if len({column.name for column in columns}) < len(columns):
             raise InputError("A text column has the name of a window statistic. Rename it, or list it in data.ignore.")
@@ -155,14 +162,13 @@ def _check_target_varies(dataset: Dataset) -> None:
 
 def _description(dataset: Dataset, sheets: Sequence[Sheet]) -> Iterator[str]:
     target, columns = dataset.target, dataset.features.columns
-    rows = _counted(sum(map(len, sheets)), "row")
-    used = _counted(len(dataset), "row" if dataset.window_starts is None else "window")
-    subjects = _counted(len(dataset.subject_names), "subject") if dataset.subject_names else "no subjects"
-    outputs = f"{len(target.classes):,} classes" if target.classes else _counted(len(target.columns), "numeric target")
-    yield (
-        f"Read {rows} from {_counted(len(sheets), 'file')}{f', giving {used}' * (used != rows)}: "
-        f"{subjects}, {outputs}, {_counted(len(columns), 'feature')}."
-    )
+    rows = counted(sum(map(len, sheets)), "row")
+    used = counted(len(dataset), "row" if dataset.window_starts is None else "window")
+    subjects = counted(len(dataset.subject_names), "subject") if dataset.subject_names else "no subjects"
+    outputs = f"{len(target.classes):,} classes" if target.classes else counted(len(target.columns), "numeric target")
+    giving = f", giving {used}" if used != rows else ""
+    files, features = counted(len(sheets), "file"), counted(len(columns), "feature")
+    yield f"Read {rows} from {files}{giving}: {subjects}, {outputs}, {features}."
     if target.classes:
         counts = np.bincount(dataset.labels(), minlength=len(target.classes))
         yield f"Classes: {listed(f'{name} ({count:,})' for name, count in zip(target.classes, counts, strict=True))}."
@@ -174,7 +180,3 @@ def _description(dataset: Dataset, sheets: Sequence[Sheet]) -> Iterator[str]:
         yield f"Missing values: {listed(with_gaps)}."
     if target.kind == "label" and len(targets.numeric_labels(target.classes)) > MANY_NUMERIC_CLASSES:
         yield "Warning: the target's many numbers are taken as classes. To predict a number, set task to regression."
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

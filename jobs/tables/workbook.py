@@ -9,8 +9,8 @@ from jobs.tables import grid
 from jobs.tables.grid import Record
 from jobs.tables.limits import check_columns, check_memory
 from jobs.tables.source import Request, Source
-from neat_core.data.names import Names, listed, shown
 from neat_core.errors import InputError
+from neat_core.names import Names, listed, shown
 
 _PYTHON_CELL_FACTOR = 10  # a cell as a Python string takes this many times what a table's cell does
 

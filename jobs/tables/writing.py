@@ -89,7 +89,8 @@ def _header(names: Sequence[str], delimiter: str) -> bytes:
 
 
 def _csv(table: pa.Table, delimiter: str) -> pa.Buffer:
-    columns, needs_quotes = table.columns, False
+    columns = table.columns
+    needs_quotes = False
     for index, column in enumerate(columns):
         if column.type in (pa.string(), pa.large_string()) or pa.types.is_dictionary(column.type):
             encoded = column.combine_chunks().dictionary_encode()

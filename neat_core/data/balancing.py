@@ -1,37 +1,56 @@
 """Making subjects and classes count equally, by dropping rows or by weighting them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 
 from neat_core.data.dataset import Dataset
+from neat_core.data.subsampling import OUTCOMES, even_out, imbalance
 from neat_core.errors import InputError
-from neat_core.kernels.random import Purpose, generator
-from neat_core.kernels.subsampling import OUTCOMES, even_out, imbalance
-from neat_core.settings import DataSettings
+from neat_core.settings.schema import DataSettings
+from neat_core.simd.random import Purpose, generator
+
+
+class Census(TypedDict):
+    rows: int
+    imbalance: float
+    counts: dict[str, dict[str, float]]  # weighted, by subject and class
+
+
+class BalanceReport(TypedDict):
+    mode: str
+    before: Census
+    outcome: NotRequired[str]  # why subsampling stopped
+    after: Census
 
 
 class Balanced(NamedTuple):
     rows: np.ndarray
     weights: np.ndarray  # float32, one for each of `rows`; they average 1
-    report: dict[str, Any]
+    report: BalanceReport
 
 
 def balance(dataset: Dataset, rows: np.ndarray, settings: DataSettings, seed: int) -> Balanced:
     weights = np.ones(len(rows), np.float32) if dataset.weights is None else dataset.weights[rows]
-    report: dict[str, Any] = {"mode": settings.balance, "before": _census(dataset, rows, weights)}
-    if settings.balance == "subsample":
-        taken, report["outcome"] = _subsample(dataset, rows, settings, seed)
+    before = _census(dataset, rows, weights)
+    mode = settings.balance
+    outcome = None
+    if mode == "subsample":
+        taken, outcome = _subsample(dataset, rows, settings, seed)
         rows, weights = rows[taken], weights[taken]
-    elif settings.balance == "weights":
+    elif mode == "weights":
         weights = even_weights(dataset, rows)
     weights = weights / np.float32(weights.mean(dtype=np.float64))
-    return Balanced(rows, weights, report | {"after": _census(dataset, rows, weights)})
+    after = _census(dataset, rows, weights)
+    if outcome:
+        return Balanced(rows, weights, BalanceReport(mode=mode, before=before, outcome=outcome, after=after))
+    return Balanced(rows, weights, BalanceReport(mode=mode, before=before, after=after))
 
 
 def even_weights(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     """Rake the table of subjects by classes toward equal margins. Where both cannot hold, the classes' do."""
-    subjects, labels = _subjects(dataset, rows), dataset.labels(rows)
+    subjects = _subjects(dataset, rows)
+    labels = dataset.labels(rows)
     own = np.ones(len(rows), np.float32) if dataset.weights is None else dataset.weights[rows]
     counts = _cell_sums(dataset, subjects, labels, own)
 
@@ -52,20 +71,24 @@ def _subsample(dataset: Dataset, rows: np.ndarray, settings: DataSettings, seed:
     """Algorithm 1 of the Workwear study. Return positions in `rows`, and why it stopped."""
     if dataset.target.kind == "values":
         raise InputError("data.balance: subsample needs classes. For regression use weights or none.")
-    random, subjects = generator(seed, Purpose.BALANCE), _subjects(dataset, rows)
+    random = generator(seed, Purpose.BALANCE)
+    subjects = _subjects(dataset, rows)
     present, sizes = np.unique(subjects, return_counts=True)
     if sizes.min() < 2:
         name = _subject_names(dataset)[present[sizes.argmin()]]
         raise InputError(f"Subject {name!r} has only one training row, and data.balance: subsample needs two.")
-    order, starts = np.argsort(subjects, kind="stable"), np.concatenate([[0], sizes.cumsum()])
+    order = np.argsort(subjects, kind="stable")
+    starts = np.concatenate([[0], sizes.cumsum()])
     taken = np.zeros(len(rows), bool)
     for start, size in zip(starts[:-1], sizes, strict=True):
         taken[start + random.choice(size, sizes.min() // 2, replace=False)] = True
 
     if dataset.target.kind == "label":
-        vectors, vector_of_row = np.eye(len(dataset.target.classes), dtype=np.float32), dataset.targets[rows[order]]
+        vectors = np.eye(len(dataset.target.classes), dtype=np.float32)
+        vector_of_row = dataset.targets[rows[order]]
     else:
-        vectors, vector_of_row = np.ascontiguousarray(dataset.targets[rows[order]]), np.arange(len(rows), dtype="i4")
+        vectors = np.ascontiguousarray(dataset.targets[rows[order]])
+        vector_of_row = np.arange(len(rows), dtype="i4")
     counts = _class_sums(dataset, rows[order[taken]], np.ones(taken.sum(), np.float32)).sum(axis=0)
     limits = settings.balance_tolerance, settings.balance_max_rounds
     outcome = even_out(vectors, vector_of_row, starts, taken, counts, *limits, int(random.integers(2**63)))
@@ -75,8 +98,7 @@ def _subsample(dataset: Dataset, rows: np.ndarray, settings: DataSettings, seed:
     return np.sort(order[taken]), OUTCOMES[outcome]
 
 
-def _census(dataset: Dataset, rows: np.ndarray, weights: np.ndarray) -> dict[str, Any]:
-    """The imbalance, and the weighted count of each class for each subject."""
+def _census(dataset: Dataset, rows: np.ndarray, weights: np.ndarray) -> Census:
     sums = _class_sums(dataset, rows, weights)
     classes = dataset.target.classes or ("all",)
     counts = {

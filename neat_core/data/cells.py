@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from neat_core.data.names import shown
+from neat_core.names import shown
 
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"})
 _NO_NUMBER = r"(?i)^([+-]?nan|n/?a|none|null|<na>)$"  # these may be categories, but among numbers they are gaps

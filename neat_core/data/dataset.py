@@ -2,18 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from neat_core.data.cells import holds_numbers
 from neat_core.data.sheet import Sheet, joined_numbers, joined_text
-from neat_core.data.windows import WindowSettings
-from neat_core.settings import Section
-
-if TYPE_CHECKING:
-    from neat_core.model import Model
+from neat_core.settings.schema import Section
+from neat_core.signals.windows import WindowSettings
 
 MAX_CLASSES = 1_000
 MAX_CATEGORIES = 1_000
@@ -93,7 +90,6 @@ class Dataset:
     weights: np.ndarray | None = None  # float32 (rows,) the user's own row weights
     recipe: Recipe = field(default_factory=Recipe)
     window_starts: np.ndarray | None = None  # int64 (rows,) ascending: the first raw row of each window
-    start: "Model | None" = None  # a saved model to adapt; see `adaptation.starting_from`
 
     def __len__(self) -> int:
         return len(self.targets)

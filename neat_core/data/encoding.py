@@ -89,10 +89,12 @@ class Encoding:
 
     def each_input(self, features: Features, rows: np.ndarray | slice) -> Iterator[np.ndarray]:
         positions = {column.name: position for position, column in enumerate(features.columns)}
-        current, cells = None, np.empty(0)
+        current = None
+        cells = np.empty(0)
         for each in self.inputs:
             if each.column != current:
-                current, column = each.column, self.columns[each.column]
+                current = each.column
+                column = self.columns[each.column]
                 if column.name not in positions:
                     raise InputError(f"The model needs the column {column.name!r}, which the data does not have.")
                 position = positions[column.name]

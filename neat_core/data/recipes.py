@@ -7,13 +7,13 @@ import numpy as np
 
 from neat_core.data.cells import MISSING
 from neat_core.data.dataset import Column, Features, Recipe
-from neat_core.data.names import Names, listed
 from neat_core.data.sheet import Sheet
-from neat_core.data.windows import WindowSettings, changes, window_starts, window_statistics
 from neat_core.errors import InputError
+from neat_core.names import Names, listed
+from neat_core.signals.windows import WindowSettings, changes, window_starts, window_statistics
 
 
-class Followed(NamedTuple):
+class Extracted(NamedTuple):
     features: Features
     window_starts: np.ndarray | None
     notes: list[str]
@@ -80,9 +80,10 @@ def gap_markers(recipe: Recipe, columns: Sequence[Column]) -> frozenset[str]:
     return MISSING.union(recipe.missing).difference(*(column.categories or () for column in columns))
 
 
-def follow(sheets: Sequence[Sheet], columns: Sequence[Column], recipe: Recipe) -> Followed:
+def extract_features(sheets: Sequence[Sheet], columns: Sequence[Column], recipe: Recipe) -> Extracted:
     """The features that a model with these columns needs."""
-    sources, windows = source_columns(columns, recipe), recipe.windows
+    sources = source_columns(columns, recipe)
+    windows = recipe.windows
     starts, notes = find_windows(sheets, windows, recipe.subject) if windows else (None, [])
     text = {source.name for source in sources if source.categories is not None}
     features = Features.from_sheets(sheets, [source.name for source in sources], text)
@@ -97,12 +98,13 @@ def follow(sheets: Sequence[Sheet], columns: Sequence[Column], recipe: Recipe) -
                     f"{count:,} rows have a category in {known.name!r} that the model never saw: {listed(unseen)}."
                 )
         respelled.append(found)
-    return Followed(Features(tuple(respelled), features.values), starts, notes)
+    return Extracted(Features(tuple(respelled), features.values), starts, notes)
 
 
 def known_positions(found: Sequence[str], known: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:
     """The position of each found value in `known` followed by the unseen values, and those unseen values."""
-    names, position = Names(known), {name: index for index, name in enumerate(known)}
+    names = Names(known)
+    position = {name: index for index, name in enumerate(known)}
     positions = [position.setdefault(names.find(value) or value, len(position)) for value in found]
     return np.array(positions, np.int32), tuple(position)[len(known) :]
 

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from neat_core.data import cells
-from neat_core.data.names import Names, listed, meaning, nearest, shown
 from neat_core.errors import InputError
+from neat_core.names import Names, listed, meaning, nearest, shown
 
 
 class Sheet:
@@ -30,7 +30,8 @@ class Sheet:
         self.skipped_rows = np.empty(0, np.int64)  # indices among all data rows, ascending
         self._columns = dict(zip(table.column_names, table.columns, strict=True))
         self._twice = {name for name, count in Counter(table.column_names).items() if count > 1}
-        self._rows, self._lookup = table.num_rows, Names(self.names)
+        self._rows = table.num_rows
+        self._lookup = Names(self.names)
         self._stated_mark, self._find_mark = stated_mark, find_mark
 
     @classmethod

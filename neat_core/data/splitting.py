@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from neat_core.data.dataset import Dataset
-from neat_core.data.names import listed
 from neat_core.errors import InputError
-from neat_core.kernels.random import Purpose, generator
-from neat_core.settings import DataSettings
+from neat_core.names import listed
+from neat_core.settings.schema import DataSettings
+from neat_core.simd.random import Purpose, generator
 
 MOST_STRETCHES = 20  # for each class
 
@@ -23,7 +23,9 @@ class Split(NamedTuple):
 
 
 def split(dataset: Dataset, settings: DataSettings, seed: int) -> Split:
-    random, rows, notes = generator(seed, Purpose.SPLIT), np.arange(len(dataset), dtype=np.int32), []
+    random = generator(seed, Purpose.SPLIT)
+    rows = np.arange(len(dataset), dtype=np.int32)
+    notes = []
     parts = {}
     # Validation may not take the last subject but one: the network has to see how subjects differ.
     for part, share, subjects_to_keep in ("test", settings.test_share, 1), ("validation", settings.validation_share, 2):
@@ -51,7 +53,9 @@ def without_overlap(dataset: Dataset, rows: np.ndarray, held: np.ndarray) -> np.
     """Those of `rows` that share no sample with a window of `held`."""
     if dataset.window_starts is None or dataset.recipe.windows is None:
         return rows
-    size, starts, taken = dataset.recipe.windows.size, dataset.window_starts[rows], np.sort(dataset.window_starts[held])
+    size = dataset.recipe.windows.size
+    starts = dataset.window_starts[rows]
+    taken = np.sort(dataset.window_starts[held])
     return rows[taken.searchsorted(starts - size, side="right") == taken.searchsorted(starts + size)]
 
 
@@ -84,22 +88,30 @@ def _whole_subjects(
     subjects = dataset.subjects[rows]
     has_class = np.zeros((len(dataset.subject_names), max(len(dataset.target.classes), 1)), bool)
     has_class[subjects, dataset.labels(rows)] = True
-    present, holders = np.flatnonzero(has_class.any(axis=1)), has_class.sum(axis=0)
+    present = np.flatnonzero(has_class.any(axis=1))
+    holders = has_class.sum(axis=0)
     wanted = min(max(int(share * len(present) + 0.5), 1), len(present) - keep)
-    held, lacking, order = np.zeros(len(has_class), bool), holders > 0, random.permutation(present)
+    held = np.zeros(len(has_class), bool)
+    lacking = holders > 0
+    order = random.permutation(present)
     for must_bring_a_class, subject in product((True, False), order):
         own = has_class[subject]
         can_go = wanted > 0 and not held[subject] and (holders[own] > 1).all()
         if can_go and (lacking[own].any() or not must_bring_a_class):
-            held[subject], holders, lacking, wanted = True, holders - own, lacking & ~own, wanted - 1
+            held[subject] = True
+            holders = holders - own
+            lacking = lacking & ~own
+            wanted = wanted - 1
     return held[subjects]
 
 
 def _rows_by_class(dataset: Dataset, rows: np.ndarray, share: float, random: np.random.Generator) -> np.ndarray:
-    labels, held = dataset.labels(rows), np.zeros(len(rows), bool)
+    labels = dataset.labels(rows)
+    held = np.zeros(len(rows), bool)
     for label in np.unique(labels):
         own = np.flatnonzero(labels == label)
-        count, windows = min(int(share * len(own) + 0.5), len(own) - 1), dataset.recipe.windows
+        count = min(int(share * len(own) + 0.5), len(own) - 1)
+        windows = dataset.recipe.windows
         if windows is None:
             held[random.permutation(own)[:count]] = True
         else:

@@ -7,9 +7,9 @@ import numpy as np
 
 from neat_core.data.dataset import Dataset
 from neat_core.data.encoding import Encoding, shortest
-from neat_core.kernels.lanes import WIDTH, aligned_zeros
-from neat_core.kernels.loss import TARGET_KINDS
-from neat_core.kernels.scoring import Rows
+from neat_core.network.loss import TARGET_KINDS
+from neat_core.network.scoring import Rows
+from neat_core.simd.lanes import WIDTH, aligned_zeros
 
 
 class TargetScale(NamedTuple):

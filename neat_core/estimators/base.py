@@ -13,15 +13,16 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import _check_sample_weight, check_consistent_length, check_is_fitted
 
-from neat_core.adaptation import learner_for, starting_from
-from neat_core.arguments import resolve
 from neat_core.data.dataset import Dataset, Features, Target
 from neat_core.data.splitting import split
 from neat_core.errors import InputError
 from neat_core.estimators.inputs import prediction_features, subjects_of, training_features
 from neat_core.evaluator import Evaluator, ThreadEvaluator, usable_cores
-from neat_core.model import Model
-from neat_core.settings import Settings
+from neat_core.model.model import Model
+from neat_core.settings.arguments import resolve
+from neat_core.settings.schema import Settings
+from neat_core.supervised.adaptation import in_terms_of
+from neat_core.supervised.learner import Learner
 
 _LEAST_WEIGHT = 1e-30  # as a share of the largest; scaling up less would overflow a float32
 
@@ -61,7 +62,8 @@ class NEATEstimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """`groups` names each row's subject. Whole subjects are then held out to choose the champion."""
-        settings, start = self._settings(), self._start()
+        settings = self._settings()
+        start = self._start()
         self.__dict__.pop("model_", None)  # a fit that fails must not leave the old model with the new classes
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
@@ -75,11 +77,12 @@ class NEATEstimator(BaseEstimator):
 
         parts = split(dataset, settings.data, settings.seed)
         with nullcontext(self.evaluator) if self.evaluator else ThreadEvaluator(self._threads()) as evaluator:
-            learner, history = learner_for(dataset, parts, settings, evaluator), []
-            while learner.stop_reason is None:
-                history.append(learner.step())
+            learner = Learner(dataset, parts, settings, evaluator, start=start)
+            history = list(learner.run())
             self.model_, self.front_ = learner.finish()
-        self.history_, self.n_generations_, self.stop_reason_ = history, learner.generation, learner.stop_reason
+        self.history_ = history
+        self.n_generations_ = learner.generation
+        self.stop_reason_ = learner.stop_reason
         self._columns = features.columns
         return self
 
@@ -120,7 +123,7 @@ class NEATEstimator(BaseEstimator):
         return "none" if self.preset == "default" else None
 
     def _adapted(self, dataset: Dataset, start: Model | None) -> Dataset:
-        return starting_from(start, dataset) if start else dataset
+        return in_terms_of(start, dataset) if start else dataset
 
     def _settings(self) -> Settings:
         seed = self.random_state

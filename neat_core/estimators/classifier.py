@@ -12,13 +12,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
 from neat_core.data.dataset import MANY_NUMERIC_CLASSES, MAX_CLASSES, Dataset, Target
-from neat_core.data.names import Names, listed
 from neat_core.data.sheet import sorted_codes
 from neat_core.errors import InputError
 from neat_core.estimators.base import NEATEstimator
 from neat_core.estimators.inputs import encode, names_of, target_names
 from neat_core.evaluator import Evaluator
-from neat_core.model import Model
+from neat_core.model.model import Model
+from neat_core.names import Names, listed
 
 
 class NEATClassifier(ClassifierMixin, NEATEstimator):
@@ -127,7 +127,8 @@ class NEATClassifier(ClassifierMixin, NEATEstimator):
 
 def _check_classes(classes: np.ndarray) -> None:
     check_classification_targets(np.tile(classes, 3))  # labels that never repeat would draw a warning
-    found, advice = f"y holds {len(classes):,} different values", "To predict a number, use NEATRegressor."
+    found = f"y holds {len(classes):,} different values"
+    advice = "To predict a number, use NEATRegressor."
     if len(classes) > MAX_CLASSES:
         raise InputError(f"{found}, and the limit is {MAX_CLASSES:,} classes. {advice}")
     if classes.dtype.kind in "iuf" and len(classes) > MANY_NUMERIC_CLASSES:

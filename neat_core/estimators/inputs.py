@@ -8,10 +8,10 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from neat_core.data.cells import holds_numbers, spelled_as_number
 from neat_core.data.dataset import MAX_CATEGORIES, Column, Features
-from neat_core.data.names import shown
 from neat_core.data.sheet import Sheet, sorted_codes
 from neat_core.errors import InputError
-from neat_core.model import Model
+from neat_core.model.model import Model
+from neat_core.names import shown
 
 
 def training_features(estimator: Any, X: Any, start: Model | None) -> Features:

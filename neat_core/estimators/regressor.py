@@ -7,11 +7,11 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_array
 
 from neat_core.data.dataset import Dataset, Target
-from neat_core.data.names import Names
 from neat_core.errors import InputError
 from neat_core.estimators.base import NEATEstimator
 from neat_core.estimators.inputs import target_names
-from neat_core.model import Model
+from neat_core.model.model import Model
+from neat_core.names import Names
 
 
 class NEATRegressor(MultiOutputMixin, RegressorMixin, NEATEstimator):
@@ -26,7 +26,8 @@ class NEATRegressor(MultiOutputMixin, RegressorMixin, NEATEstimator):
 
     def _read_target(self, y: Any) -> tuple[Target, np.ndarray]:
         exact = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y", estimator=self)
-        self._is_flat, exact = exact.ndim == 1, exact.reshape(len(exact), -1)
+        self._is_flat = exact.ndim == 1
+        exact = exact.reshape(len(exact), -1)
         values = check_array(exact, dtype=np.float32, order="C", input_name="y")
         if (np.ptp(values - exact, axis=0) > np.ptp(exact, axis=0) / 100).any():
             raise InputError("y varies too little for its size to be held in 32 bits. Subtract its mean first.")

@@ -10,11 +10,11 @@ from neat_core.data.dataset import Column, Recipe, Target
 from neat_core.data.encoding import Encoding, Input
 from neat_core.data.tiles import TargetScale
 from neat_core.errors import InputError
-from neat_core.genetics.genome import Genome, Population
-from neat_core.kernels.compiler import entry
-from neat_core.kernels.lanes import WIDTH, activate, load, multiply_add, splat, store
-from neat_core.kernels.network import blank
-from neat_core.model import Model
+from neat_core.genome.arrays import Genome, Population
+from neat_core.model.model import Model
+from neat_core.network.passes import blank
+from neat_core.simd.compiler import entry
+from neat_core.simd.lanes import WIDTH, activate, load, multiply_add, splat, store
 
 UNFINISHED = -1  # in place of the activation, on every term of a node but its last
 
@@ -66,7 +66,8 @@ class Network:
 
     @classmethod
     def from_model(cls, model: Model) -> "Network":
-        encoding, (links, nodes, _, outputs) = model.encoding, model.networks[0]
+        encoding = model.encoding
+        links, nodes, _, outputs = model.networks[0]
         scales_inputs = any(each != _unscaled(each.column) for each in encoding.inputs)
         if scales_inputs or model.target_scale != _unscaled_targets(outputs) or len(model.networks) > 1:
             raise InputError("This model was trained on a table. Open it with Model.load, and call its predict.")
@@ -116,12 +117,14 @@ def _answer(terms: np.ndarray, rows: np.ndarray, answers: np.ndarray, count: int
         for lane in range(lanes):
             for column in range(inputs):
                 values[(1 + column) * WIDTH + lane] = rows[(first + lane) * inputs + column]
-        slot, total = 1 + inputs, splat(0)
+        slot = 1 + inputs
+        total = splat(0)
         for term in range(len(terms)):
             total = multiply_add(terms[term, 1], load(values, np.int64(terms[term, 0])), total)
             if terms[term, 2] != UNFINISHED:
                 store(values, slot, activate(np.uint8(terms[term, 2]), total))
-                slot, total = slot + 1, splat(0)
+                slot = slot + 1
+                total = splat(0)
         for lane in range(lanes):
             for output in range(outputs):
                 answers[(first + lane) * outputs + output] = values[(slots - outputs + output) * WIDTH + lane]

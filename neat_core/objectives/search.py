@@ -6,23 +6,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neat_core.arguments import given, resolve
 from neat_core.errors import InputError
 from neat_core.evaluator import Evaluator, ThreadEvaluator
-from neat_core.evolution import Evolution
-from neat_core.objectives.learner import FitnessFunction, ObjectiveLearner, as_fitness
+from neat_core.evolution.ask_tell import Evolution
+from neat_core.evolution.loop import Loop
+from neat_core.evolution.metrics import Metrics
 from neat_core.objectives.network import Network, networks_of
+from neat_core.objectives.problem import FitnessFunction, ObjectiveProblem, as_fitness
 from neat_core.objectives.settings import PRESET, ObjectiveSettings, SearchSettings
-from neat_core.presets import Values
-from neat_core.settings import Settings
-from neat_core.validation import validated
+from neat_core.settings.arguments import given, resolve
+from neat_core.settings.messages import validated
+from neat_core.settings.presets import Values
+from neat_core.settings.schema import Settings
 
 
 class Evolved(NamedTuple):
     network: Network
     fitness: float  # the network's mean over the trials
     stop_reason: str
-    history: list[dict[str, Any]]  # the metrics of each generation
+    history: list[Metrics]  # one for each generation
 
 
 def evolve(
@@ -38,7 +40,7 @@ def evolve(
     seed: int | None = None,
     settings: Values | None = None,
     evaluator: Evaluator | None = None,
-    on_generation: Callable[[dict[str, Any]], Any] | None = None,
+    on_generation: Callable[[Metrics], Any] | None = None,
 ) -> Evolved:
     """Find a network for which `fitness(network, random)` is high. docs/objectives.md explains each argument."""
     limits = {"generations": generations, "seconds": seconds, "target_fitness": target_fitness}
@@ -46,12 +48,13 @@ def evolve(
     objective = validated(ObjectiveSettings, given({"inputs": inputs, "outputs": outputs, "trials": trials}))
     # Python code gains nothing from a second thread, and the function may not be safe on two.
     with nullcontext(evaluator) if evaluator else ThreadEvaluator(1) as workers:
-        learner, history = ObjectiveLearner(fitness, objective, resolved, workers), []
-        while learner.stop_reason is None:
-            history.append(learner.step())
+        loop = Loop(ObjectiveProblem(fitness, objective, resolved, workers), resolved, workers)
+        history = []
+        for metrics in loop.run():
+            history.append(metrics)
             if on_generation:
-                on_generation(history[-1])
-    return Evolved(learner.finish(), learner.champion_fitness, learner.stop_reason, history)
+                on_generation(metrics)
+    return Evolved(loop.problem.champion(), loop.problem.fitness, str(loop.stop_reason), history)
 
 
 class Search:
@@ -77,15 +80,17 @@ class Search:
 
     def ask(self) -> list[Network]:
         """The same networks until `tell` is called."""
-        return networks_of(self._evolution.ask())
+        return networks_of(self._evolution.ask().population)
 
     def tell(self, fitness: Sequence[float] | np.ndarray) -> None:
-        population, numbers = self._evolution.ask(), np.array([as_fitness(value) for value in fitness])
+        population = self._evolution.ask().population
+        numbers = np.array([as_fitness(value) for value in fitness])
         if len(numbers) != population.size:
             raise InputError(f"tell needs a fitness for each of the {population.size} networks, not {len(numbers)}.")
         best = int(numbers.argmax())
         if numbers[best] > self.best_fitness:
-            self.best, self.best_fitness = networks_of(population.take([best]))[0], float(numbers[best])
+            self.best = networks_of(population.take([best]))[0]
+            self.best_fitness = float(numbers[best])
         self._evolution.tell(population, numbers)
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from neat_core.settings import Section, Settings
+from neat_core.settings.schema import Section, Settings
 
 PRESET = "classic"  # the default preset leaves the weights to backpropagation, which needs a table
 

@@ -19,7 +19,7 @@ from jobs.job import load_job
 from jobs.tables import load_dataset
 from neat_core.data.splitting import split
 from neat_core.errors import InputError
-from neat_core.learner import Learner
+from neat_core.supervised.learner import Learner
 from tests.ray_helpers import finished_model, in_own_process, is_alive, on_each_worker, wait_until, write_job
 
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from jobs.runs.folder import RunFolder
+from jobs.storage.folder import RunFolder
 from tests.forked import (
     WATCH,
     Command,

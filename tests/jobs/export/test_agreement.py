@@ -5,7 +5,7 @@ import pytest
 
 from jobs.export import c, onnx, python
 from neat_core.data.dataset import Features
-from neat_core.kernels.activations import ACTIVATION_NAMES
+from neat_core.simd.activations import ACTIVATION_NAMES
 from tests.awkward import awkward_features, ensemble, evolved, random_model
 from tests.exported import imported, run_c, run_onnx
 

@@ -12,7 +12,7 @@ import pytest
 
 from jobs.export import c, onnx, python
 from neat_core import Model
-from neat_core.data.windows import Statistic
+from neat_core.signals.windows import Statistic
 from tests.awkward import AWKWARD_NAMES, evolved, random_model
 from tests.exported import compile_and_run, imported, run_c, run_onnx
 from tests.forked import WATCH, Command, train

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from jobs.report.run import write_report
-from jobs.runs.folder import RunFolder
+from jobs.storage.folder import RunFolder
 from tests.awkward import random_model
 from tests.browser import ask
 from tests.forked import Command, generations_logged, metrics_of, model_of, sets, summary_of, train, wait_until

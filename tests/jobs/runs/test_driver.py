@@ -4,12 +4,13 @@ import pytest
 
 from cluster.errors import ClusterLost, ShardFailed
 from jobs.job import load_job, with_overrides
-from jobs.runs import checkpoints, start, summary
+from jobs.runs import start, summary
 from jobs.runs.driver import drive
-from jobs.runs.folder import RunFolder
+from jobs.runs.run import Run, RunData, Table
 from jobs.runs.status import read_status
+from jobs.storage import checkpoints
+from jobs.storage.folder import RunFolder
 from jobs.tables import load_dataset
-from neat_core.data.splitting import split
 from neat_core.evaluator import ThreadEvaluator
 from tests.forked import QUICK, WATCH, model_of
 
@@ -22,10 +23,10 @@ def dataset():
 
 
 def run(path, job, dataset, evaluator):
-    folder, parts = RunFolder(path), split(dataset, job.data, job.seed)
-    with folder.claimed():
-        start.begin(folder, job, dataset, parts)
-        return drive(folder, job, dataset, parts, evaluator)
+    own, data = Run(RunFolder(path), job), RunData.of(Table(dataset, []), job)
+    with own.folder.claimed():
+        start.begin(own, data)
+        return drive(own, data, evaluator)
 
 
 def test_runs_on_threads_that_share_an_evaluator_equal_runs_alone(tmp_path, dataset):

@@ -2,7 +2,7 @@ import pytest
 from scipy import stats
 
 from jobs.studies.findings import find
-from jobs.studies.plan import Run
+from jobs.studies.plan import PlanEntry
 from jobs.studies.printout import remarks
 from jobs.studies.results import Result
 
@@ -19,7 +19,7 @@ def result(subject, test, validation=None, setting="a", seed=0, baseline=None):
         "baselines_failure": None,
         "connections": 10,
     }
-    return Result(Run("", "y", {"k": setting}, (subject,) if subject else (), seed), "finished", None, summary)
+    return Result(PlanEntry("", "y", {"k": setting}, (subject,) if subject else (), seed), "finished", None, summary)
 
 
 def test_the_interval_is_over_subjects_however_many_seeds_there_are():

@@ -5,7 +5,7 @@ import pytest
 from jobs.job import Job, load_job, read_given, to_yaml
 from jobs.studies.plan import plan_runs, variants_of
 from neat_core.errors import InputError
-from neat_core.validation import validated
+from neat_core.settings.messages import validated
 
 SUBJECTS = tuple(f"p{number}" for number in range(7))
 

@@ -27,7 +27,7 @@ def test_the_files_are_read_once_and_give_the_tables_of_single_runs(jobs, monkey
     monkeypatch.setattr(training, "read_sheets", lambda *arguments: readings.append(1) or read_sheets(*arguments))
     tables = read_tables(jobs)
     assert len(readings) == 1
-    for job, (dataset, _) in zip(jobs, tables, strict=True):
+    for job, (dataset, *_) in zip(jobs, tables, strict=True):
         alone, _ = load_dataset(job)
         assert (dataset.target, dataset.features.columns) == (alone.target, alone.features.columns)
         assert (dataset.features.values == alone.features.values).all() and (dataset.targets == alone.targets).all()

@@ -5,9 +5,9 @@ import pytest
 
 from neat_core.data.balancing import balance
 from neat_core.data.dataset import Target
+from neat_core.data.subsampling import imbalance
 from neat_core.errors import InputError
-from neat_core.kernels.subsampling import imbalance
-from neat_core.settings import DataSettings
+from neat_core.settings.schema import DataSettings
 from tests.genomes import dataset_of
 
 

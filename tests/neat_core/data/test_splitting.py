@@ -3,7 +3,7 @@ import pytest
 
 from neat_core.data.splitting import split
 from neat_core.errors import InputError
-from neat_core.settings import DataSettings
+from neat_core.settings.schema import DataSettings
 from tests.genomes import dataset_of, rings
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from neat_core.data.dataset import Column, Dataset, Features, Recipe, Target
 from neat_core.data.splitting import split
-from neat_core.data.windows import WindowSettings, window_starts
-from neat_core.settings import DataSettings
+from neat_core.settings.schema import DataSettings
+from neat_core.signals.windows import WindowSettings, window_starts
 
 
 def windows_of(lengths, size, stride, subjects=1):

@@ -3,7 +3,7 @@ import pytest
 
 from neat_core import Model, NEATRegressor, Network, Search
 from neat_core.errors import InputError
-from neat_core.kernels.activations import ACTIVATION_NAMES
+from neat_core.simd.activations import ACTIVATION_NAMES
 
 ROWS = np.random.default_rng(0).normal(size=(131, 5)).astype(np.float32)
 

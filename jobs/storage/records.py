@@ -1,0 +1,94 @@
+"""What the JSON files of a run hold. docs/runs.md describes each key."""
+
+from collections.abc import Sequence
+from typing import NotRequired, TypedDict
+
+from neat_core.evaluation.intervals import ScoreInterval
+from neat_core.evaluation.scores import Part, Scores
+from neat_core.settings.presets import Values
+
+PARTS: tuple[Part, ...] = "train", "validation", "test"
+
+
+class FileRecord(TypedDict):
+    path: str
+    bytes: int
+    sha256: str
+
+
+class TargetRecord(TypedDict):
+    kind: str
+    columns: Sequence[str]
+    classes: Sequence[str]
+
+
+class DataRecord(TypedDict):
+    files: list[FileRecord]
+    rows: int
+    columns: list[str]
+    target: TargetRecord
+    subjects: Sequence[str]
+    notes: Sequence[str]
+    checksum: str
+
+
+class PartRecord(TypedDict):
+    rows: int
+    subjects: list[str]
+    rows_by_class: dict[str, int]
+
+
+class SplitRecord(TypedDict):
+    train: PartRecord
+    validation: PartRecord
+    test: PartRecord
+    notes: Sequence[str]
+
+
+class Source(TypedDict, total=False):
+    """What a run learns from: data and its split, or an objective."""
+
+    data: DataRecord
+    split: SplitRecord
+    objective: Values
+
+
+class Start(Source):
+    format: int
+    started: str
+    versions: dict[str, str]
+    settings: Values
+
+
+class FrontEntry(TypedDict):
+    file: str
+    connections: int
+    validation_loss: float
+    validation_score: float
+    inputs: list[str]
+
+
+class Results(TypedDict):
+    """The part of a summary that depends on the kind of problem."""
+
+    objective: NotRequired[str]
+    scored_on: Part
+    scores: dict[Part, Scores]
+    interval: NotRequired[ScoreInterval | None]
+    importance: NotRequired[dict[str, float]]
+    baselines: dict[str, Scores]
+    baselines_failure: NotRequired[str | None]
+    front: list[FrontEntry]
+
+
+class Summary(Results):
+    format: int
+    finished: str
+    stop_reason: str | None
+    ending_settings: Values
+    generations: int
+    connections: int
+    inputs: list[str]
+    unused_inputs: list[str]
+    timings: dict[str, float]
+    shards_by_host: dict[str, int]

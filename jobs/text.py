@@ -1,0 +1,31 @@
+"""Figures, times and tables as plain text."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import timedelta
+from typing import Any
+
+
+def duration(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
+
+
+def words(key: str) -> str:
+    return key.replace("_", " ")
+
+
+def figures(by_name: Mapping[str, float | None]) -> str:
+    return ", ".join(f"{words(name)} {value:.4f}" for name, value in by_name.items() if value is not None)
+
+
+def text_table(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
+    cells = [[cell_text(value) for value in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for name, *figures in cells:
+        yield "  ".join(["", name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 1e6 else f"{value:.3g}"  # errors have any unit
+    text = "-" if value is None else str(value)
+    return text if text.isprintable() else repr(text)  # a label must not steer the terminal

@@ -1,0 +1,1 @@
+"""NEAT for any problem: the generation loop, ask and tell, species and operators."""

@@ -1,0 +1,76 @@
+"""Innovation numbers: one for each pair of nodes, for the whole run, in order of first appearance."""
+
+import numpy as np
+
+from neat_core.genome.arrays import LINK, UNNUMBERED, Population, genome_at, id_at
+from neat_core.simd.compiler import compiled, entry
+from neat_core.simd.random import mix
+
+
+class Innovations:
+    def __init__(self, pairs: np.ndarray | None = None) -> None:
+        self._pairs = np.zeros(0, np.int64) if pairs is None else pairs
+        self._count = len(self._pairs)
+        self._index = np.zeros(0, np.int32)
+
+    @property
+    def pairs(self) -> np.ndarray:
+        """A 63-bit digest of the two node ids behind each number. This is all the table's state."""
+        return self._pairs[: self._count]
+
+    def number(self, population: Population) -> None:
+        """Number the new links in place, and sort them in."""
+        done = 0
+        while done < population.size:
+            room = self._count + int(np.diff(population.link_starts).max())
+            if 2 * room > len(self._index):
+                capacity = 1 << room.bit_length()
+                self._pairs = np.concatenate([self.pairs, np.zeros(capacity - self._count, np.int64)])
+                self._index = _index_of(self._pairs, self._count)
+            done, self._count = _number(population, done, self._pairs, self._count, self._index)
+
+
+@compiled
+def _find(pair: int, pairs: np.ndarray, index: np.ndarray) -> int:
+    """Where in the open-addressed index the pair's number is, or belongs."""
+    place = pair & (len(index) - 1)
+    while index[place] != UNNUMBERED and pairs[index[place]] != pair:
+        place = (place + 1) & (len(index) - 1)
+    return place
+
+
+@entry
+def _index_of(pairs: np.ndarray, count: int) -> np.ndarray:
+    index = np.empty(2 * len(pairs), np.int32)
+    for place in range(len(index)):
+        index[place] = UNNUMBERED
+    for number in range(count):
+        index[_find(pairs[number], pairs, index)] = number
+    return index
+
+
+@entry
+def _number(population: Population, first: int, pairs: np.ndarray, count: int, index: np.ndarray) -> tuple[int, int]:
+    """Go on from genome `first` while the table has room. Return the next genome and the table's new count."""
+    spare = np.empty(1, LINK)
+    for current in range(first, len(population.link_starts) - 1):
+        genome = genome_at(population, current)
+        links = genome.links
+        if count + len(links) > len(pairs):
+            return current, count
+        for position in range(len(links)):
+            if links[position].innovation != UNNUMBERED:
+                continue
+            spare[0] = links[position]
+            pair = mix(id_at(genome, spare[0].source), id_at(genome, spare[0].target))
+            place = _find(pair, pairs, index)
+            if index[place] == UNNUMBERED:
+                index[place], pairs[count] = count, pair
+                count += 1
+            spare[0].innovation = index[place]
+            gap = position
+            while gap > 0 and links[gap - 1].innovation > spare[0].innovation:
+                links[gap] = links[gap - 1]
+                gap -= 1
+            links[gap] = spare[0]
+    return len(population.link_starts) - 1, count

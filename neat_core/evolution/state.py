@@ -1,0 +1,38 @@
+"""A run's state as named arrays, which is what a checkpoint stores."""
+
+import numpy as np
+
+from neat_core.genome.arrays import Population
+
+State = dict[str, np.ndarray]
+
+
+# Keys are part of the checkpoint's format, so they are spelled out and never taken from Python's names.
+def population_state(name: str, population: Population) -> State:
+    return {
+        f"{name}.links": population.links,
+        f"{name}.link_starts": population.link_starts,
+        f"{name}.nodes": population.nodes,
+        f"{name}.node_starts": population.node_starts,
+        f"{name}.inputs": np.array(population.inputs),
+        f"{name}.outputs": np.array(population.outputs),
+    }
+
+
+def population_from(state: State, name: str) -> Population:
+    return Population(
+        links=np.array(state[f"{name}.links"]),
+        link_starts=np.array(state[f"{name}.link_starts"]),
+        nodes=np.array(state[f"{name}.nodes"]),
+        node_starts=np.array(state[f"{name}.node_starts"]),
+        inputs=int(state[f"{name}.inputs"]),
+        outputs=int(state[f"{name}.outputs"]),
+    )
+
+
+def text_state(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode(), np.uint8)
+
+
+def text_from(array: np.ndarray) -> str:
+    return array.tobytes().decode()

@@ -1,1 +1,0 @@
-"""The operators of NEAT, compiled, on populations held as flat arrays."""

@@ -1,0 +1,1 @@
+"""Genomes as flat arrays, and the edits that keep their invariants."""

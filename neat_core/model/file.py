@@ -1,0 +1,154 @@
+"""model.json. The kernels check no bounds, so a file is checked in full before it becomes arrays."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from neat_core.data.dataset import Column, Recipe, Target
+from neat_core.data.encoding import Encoding, Input, shortest
+from neat_core.data.tiles import TargetScale
+from neat_core.errors import InputError
+from neat_core.genome.arrays import LINK, NODE, Genome
+from neat_core.names import shown
+from neat_core.settings.schema import ActivationName
+from neat_core.simd.activations import ACTIVATION_NAMES
+
+MAX_BYTES = 256_000_000
+_LARGEST = 3.4028235e38
+Float32 = Annotated[float, Field(ge=-_LARGEST, le=_LARGEST)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class NodeEntry(_Strict):
+    """Slots count the inputs, then the network's nodes. The last nodes are the outputs."""
+
+    activation: ActivationName
+    bias: Float32
+    sources: list[Annotated[int, Field(ge=0)]]
+    weights: list[Float32]
+
+
+class ModelFile(_Strict):
+    format: Literal[1]
+    target: Target
+    target_scale: TargetScale
+    recipe: Recipe = Recipe()
+    columns: tuple[Column, ...]
+    inputs: Annotated[tuple[Input, ...], Field(min_length=1)]
+    networks: Annotated[list[list[NodeEntry]], Field(min_length=1)]
+
+    @classmethod
+    def of(
+        cls, target: Target, encoding: Encoding, networks: tuple[Genome, ...], target_scale: TargetScale, recipe: Recipe
+    ) -> Self:
+        entries = list(map(node_entries, networks))
+        return cls(
+            format=1, target=target, target_scale=target_scale, columns=encoding.columns, inputs=encoding.inputs,
+            networks=entries, recipe=recipe,
+        )  # fmt: skip
+
+    @classmethod
+    def parse(cls, text: str | bytes) -> Self:
+        try:
+            return cls.model_validate_json(text)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"]))
+            problem = first["msg"].removeprefix("Value error, ")
+            raise InputError(f"not a valid model ({f'{shown(place)}: ' if place else ''}{problem}).") from None
+
+    def text(self) -> str:
+        return self.model_dump_json(exclude_defaults=True) + "\n"
+
+    def parts(self) -> dict[str, Any]:
+        return {
+            "target": self.target,
+            "encoding": Encoding(self.columns, self.inputs),
+            "networks": tuple(_genome(nodes, len(self.inputs), self.target.outputs) for nodes in self.networks),
+            "target_scale": self.target_scale,
+            "recipe": self.recipe,
+        }
+
+    @model_validator(mode="after")
+    def _describe_one_target(self) -> Self:
+        kind, columns, classes = self.target.kind, self.target.columns, self.target.classes
+        fits_its_kind = {
+            "label": len(columns) == 1 and len(classes) > 1,
+            "probabilities": columns == classes and len(classes) > 1,
+            "values": len(columns) > 0 and not classes,
+        }
+        if not fits_its_kind[kind] or _repeats(classes or columns):
+            raise ValueError("the target's columns and classes do not fit its kind")
+        scaled = len(columns) if kind == "values" else 0
+        if any(len(numbers) != scaled or not _are_float32(numbers) for numbers in self.target_scale):
+            raise ValueError("target_scale needs a center and a spread for each numeric target, and no others")
+        return self
+
+    @model_validator(mode="after")
+    def _read_listed_columns(self) -> Self:
+        if _repeats([column.name for column in self.columns]) or any(
+            _repeats(c.categories or ()) for c in self.columns
+        ):
+            raise ValueError("a column or a category is listed twice")
+        for each in self.inputs:
+            if not 0 <= each.column < len(self.columns):
+                raise ValueError("an input reads a column that is not listed")
+            name, categories = self.columns[each.column]
+            fits = 0 <= each.category < len(categories or ()) if each.kind == "category" else categories is None
+            if not fits and each.kind != "missing":
+                raise ValueError(f"an input does not fit the column {shown(name)}")
+            if each.limit <= 0 or not _are_float32(
+                (each.fill, each.center, each.scale, each.limit, each.offset, each.gain)
+            ):
+                raise ValueError(f"an input of the column {shown(name)} has a number out of range")
+            windows = self.recipe.windows
+            if windows and categories is None and name.rpartition("_")[2] not in windows.statistics:
+                raise ValueError(f"the windows do not give the column {shown(name)}")
+        return self
+
+    @model_validator(mode="after")
+    def _stay_in_bounds(self) -> Self:
+        for nodes in self.networks:
+            if not 0 < self.target.outputs <= len(nodes):
+                raise ValueError("a network has too few nodes for the target")
+            for slot, node in enumerate(nodes, len(self.inputs)):
+                if len(node.sources) != len(node.weights) or max(node.sources, default=0) >= slot:
+                    raise ValueError("a node needs one weight for each source, and may read only earlier slots")
+                if _repeats(node.sources):  # twin nodes would disagree on how many sources they have in common
+                    raise ValueError("a node lists a source twice")
+        return self
+
+
+def _repeats(items: Sequence[str | int]) -> bool:
+    return len(set(items)) < len(items)
+
+
+def _are_float32(numbers: Sequence[float]) -> bool:
+    return all(abs(number) <= _LARGEST for number in numbers)
+
+
+def node_entries(network: Genome) -> list[NodeEntry]:
+    return [_entry(network, node) for node in range(len(network.nodes))]
+
+
+def _entry(network: Genome, node: int) -> NodeEntry:
+    links = network.links[network.links["target"] == network.inputs + node]
+    return NodeEntry(
+        activation=ACTIVATION_NAMES[network.nodes["activation"][node]],
+        bias=shortest(network.nodes["bias"][node]),
+        sources=links["source"].tolist(),
+        weights=list(map(shortest, links["weight"])),
+    )
+
+
+def _genome(entries: list[NodeEntry], inputs: int, outputs: int) -> Genome:
+    nodes, links = [], []
+    for slot, entry in enumerate(entries, inputs):
+        nodes.append((slot, entry.bias, ACTIVATION_NAMES.index(entry.activation)))
+        links += [(-1, source, slot, weight, True) for source, weight in zip(entry.sources, entry.weights, strict=True)]
+    return Genome(np.array(links, LINK), np.array(nodes, NODE), inputs, outputs)

@@ -1,0 +1,113 @@
+"""A trained model: its preprocessing and its networks. It is all that prediction needs."""
+
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neat_core.data.dataset import Column, Features, Recipe, Target
+from neat_core.data.encoding import Encoding
+from neat_core.data.recipes import extract_features, gap_markers
+from neat_core.data.sheet import Sheet
+from neat_core.data.tiles import TargetScale, tiled
+from neat_core.errors import InputError
+from neat_core.genome.arrays import Genome, Population
+from neat_core.model.drawing import draw
+from neat_core.model.file import MAX_BYTES, ModelFile
+from neat_core.network.loss import TARGET_KINDS
+from neat_core.network.scoring import Rows, summed_answers
+from neat_core.simd.lanes import WIDTH
+
+CELLS_AT_ONCE = 2**19  # a batch of encoded rows then stays in the CPU's cache
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    target: Target
+    encoding: Encoding  # has only the inputs that some network reads
+    networks: tuple[Genome, ...]  # an ensemble averages their answers; every link is enabled
+    target_scale: TargetScale
+    recipe: Recipe = field(default_factory=Recipe)
+
+    @classmethod
+    def of(
+        cls, members: Population, target: Target, encoding: Encoding, target_scale: TargetScale, recipe: Recipe
+    ) -> "Model":
+        """Keep of some genomes only what prediction needs."""
+        enabled = members.links[members.links["enabled"]]
+        used = np.unique(enabled["source"][enabled["source"] < members.inputs])
+        networks = []
+        for index in range(members.size):
+            links, nodes, inputs, outputs = members.genome(index)
+            links = links[links["enabled"]]
+            slots = np.concatenate([used, inputs + np.arange(len(nodes))])
+            links["source"], links["target"] = slots.searchsorted(links["source"]), slots.searchsorted(links["target"])
+            networks.append(Genome(links, nodes.copy(), len(used), outputs))
+        return cls(target, encoding.only(used.tolist()), tuple(networks), target_scale, recipe)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Model":
+        """Open a model file, or the model of a run folder."""
+        file = Path(path) / "model.json" if Path(path).is_dir() else Path(path)
+        try:
+            if file.stat().st_size > MAX_BYTES:
+                raise InputError(f"larger than the limit for a model, {MAX_BYTES:,} bytes.")
+            return cls.from_json(file.read_bytes())
+        except OSError as error:
+            raise InputError(f"Cannot read the model {file}: {error.strerror}.") from None
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Model":
+        return cls(**ModelFile.parse(text).parts())
+
+    def to_json(self) -> str:
+        return ModelFile.of(**vars(self)).text()
+
+    def save(self, path: str | Path) -> None:
+        Path(path).write_text(self.to_json(), encoding="utf-8")
+
+    def _repr_svg_(self) -> str:
+        return draw(self)
+
+    _repr_html_ = _repr_svg_  # a notebook shows SVG as an image, in which nodes could not be pointed at
+
+    @property
+    def connections(self) -> int:
+        return sum(len(network.links) for network in self.networks)
+
+    @property
+    def used_columns(self) -> tuple[Column, ...]:
+        return self.encoding.used_columns
+
+    def outputs(self, features: Features, rows: np.ndarray | None = None) -> np.ndarray:
+        """float32 (rows, classes) of probabilities, or (rows, targets) for regression."""
+        count = len(features) if rows is None else len(rows)
+        answers = len(self.target.classes or self.target.columns)
+        result = np.empty((count, answers), np.float32)
+        batch = max(CELLS_AT_ONCE // len(self.encoding.inputs), 4096) // WIDTH * WIDTH
+        for start in range(0, count, batch):
+            part = slice(start, min(start + batch, count))
+            inputs = self.encoding.each_input(features, part if rows is None else rows[part])
+            tiles = tiled(inputs, len(self.encoding.inputs), part.stop - start)
+            sums = summed_answers(self.networks, Rows(tiles, TARGET_KINDS.index(self.target.kind)))
+            result[part] = sums.transpose(0, 2, 1).reshape(-1, answers)[: part.stop - start]
+        result /= len(self.networks)
+        centers, spreads = (np.array(numbers, np.float32) for numbers in self.target_scale)
+        return result * spreads + centers if len(centers) else result
+
+    def predict_proba(self, table: Any) -> np.ndarray:
+        """The outputs for each row, or window, of an Arrow table, a data frame or a dict of columns."""
+        sheet = Sheet.in_memory(table, gap_markers(self.recipe, self.used_columns))
+        features, _, notes = extract_features([sheet], self.used_columns, self.recipe)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return self.outputs(features)
+
+    def predict(self, table: Any) -> np.ndarray:
+        """A label for each row, or for regression its values."""
+        outputs = self.predict_proba(table)
+        return np.array(self.target.classes)[outputs.argmax(axis=1)] if self.target.classes else outputs

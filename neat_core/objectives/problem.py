@@ -1,0 +1,160 @@
+"""A fitness function as a problem for the generation loop."""
+
+import math
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neat_core.errors import InputError
+from neat_core.evaluator import Evaluator
+from neat_core.evolution.ask_tell import Generation, Ranking
+from neat_core.evolution.metrics import ChampionMetrics, Work, finite
+from neat_core.evolution.problem import Scored
+from neat_core.evolution.state import State, population_from, population_state, text_state
+from neat_core.genome.arrays import Population
+from neat_core.names import shown
+from neat_core.objectives.network import Network, networks_of
+from neat_core.objectives.settings import ObjectiveSettings
+from neat_core.objectives.shipping import Shipped
+from neat_core.settings.schema import Settings
+from neat_core.simd.random import Purpose, generator
+
+FitnessFunction = Callable[[Network, np.random.Generator], Any]
+
+CONTENDERS = 8
+SHARDS_A_WORKER = 4  # the time that a call takes cannot be foreseen, so workers take small shards in turn
+RAISED_BY_FUNCTION = "The fitness function raised this."
+
+
+class Trials(NamedTuple):
+    """Every genome is to be tried with every seed."""
+
+    genomes: Population
+    seeds: np.ndarray
+
+
+@dataclass
+class Raced(Scored):
+    winner: Population
+    winner_fitness: float  # its mean over the run's fixed trials
+
+
+class ObjectiveProblem:
+    """A generation's genomes all meet the same random numbers. Its best then race on the run's fixed trials."""
+
+    _champion: Population
+
+    def __init__(
+        self, function: FitnessFunction, objective: ObjectiveSettings, settings: Settings, evaluator: Evaluator
+    ) -> None:
+        if not callable(function):
+            raise InputError(f"The fitness must be a function of (network, random), not {type(function).__name__}.")
+        self.inputs, self.outputs = objective.inputs, objective.outputs
+        self.fitness = -math.inf  # the champion's
+        self._settings = settings
+        self._evaluator = evaluator
+        self._function = evaluator.share(Shipped(function))
+        self._trial_seeds = self._seeds(0, objective.trials)
+
+    def founders(self, random: Population) -> Population:
+        self._champion = random.take([0])
+        return random
+
+    def score(self, generation: Generation, work: Work) -> Raced:
+        population = generation.population
+        fitness = self._try(population, self._seeds(1 + generation.number, 1), work)
+        # Among equals the last comes first: an old elite has had its turn.
+        ranked = np.lexsort((-population.connections(), fitness))[::-1]
+        best, proven = self._race(population, {int(index): fitness[index] for index in ranked[:CONTENDERS]}, work)
+        return Raced(population, fitness, population.size, population.take([best]), proven)
+
+    def keep_best(self, scored: Raced, ranking: Ranking) -> bool:
+        is_fitter = scored.winner_fitness > self.fitness
+        is_smaller = scored.winner.connections()[0] < self._champion.connections()[0]
+        if is_fitter or (scored.winner_fitness == self.fitness and is_smaller):
+            self._champion, self.fitness = scored.winner, scored.winner_fitness
+        return is_fitter
+
+    def champion_metrics(self) -> ChampionMetrics:
+        return {
+            "validation_loss": None,
+            "champion_fitness": finite(self.fitness),
+            "champion_connections": int(self._champion.connections()[0]),
+        }
+
+    def target_reached(self) -> str | None:
+        target = self._settings.evolution.target_fitness
+        return f"the champion's fitness reached {target:g}" if target is not None and self.fitness >= target else None
+
+    def champion(self) -> Network:
+        if self.fitness == -math.inf:
+            raise InputError("No network has a fitness: the function gave NaN or minus infinity for each one tried.")
+        return networks_of(self._champion)[0]
+
+    def fresh_fitness(self) -> float:
+        """The champion's mean over as many trials again, which had no part in choosing it."""
+        trials = len(self._trial_seeds)
+        return _mean(self._try(self._champion, self._seeds(0, 2 * trials)[trials:], Work(self._evaluator)).tolist())
+
+    def state(self) -> State:
+        model = networks_of(self._champion)[0].model
+        return {**population_state("best", self._champion), "champion": text_state(model.to_json())}
+
+    def restore(self, state: State) -> None:
+        self._champion = population_from(state, "best")
+
+    def _seeds(self, stream: int, count: int) -> np.ndarray:
+        return generator(self._settings.seed, Purpose.FITNESS, stream).integers(2**63, size=count)
+
+    def _race(self, population: Population, first_fitness: dict[int, float], work: Work) -> tuple[int, float]:
+        """One call can be luck. Whoever leads on average runs more trials, until the leader has run them all."""
+        means = dict(first_fitness)
+        results: dict[int, list[float]] = {index: [] for index in means}
+        while True:
+            leader = max(means, key=means.__getitem__)
+            own = results[leader]
+            if len(own) == len(self._trial_seeds):
+                return leader, _mean(own)
+            own += self._try(population.take([leader]), self._trial_seeds[len(own) : 2 * len(own) + 1], work).tolist()
+            means[leader] = _mean([float(first_fitness[leader]), *own])
+
+    def _try(self, genomes: Population, seeds: np.ndarray, work: Work) -> np.ndarray:
+        """Try several genomes with one seed, or one genome with several."""
+        calls = max(genomes.size, len(seeds))
+        parts = min(SHARDS_A_WORKER * work.workers, calls)
+        cuts = pairwise(calls * part // parts for part in range(parts + 1))
+        shards = [
+            Trials(genomes.part(*cut), seeds) if len(seeds) == 1 else Trials(genomes, seeds[slice(*cut)])
+            for cut in cuts
+        ]
+        return np.concatenate(work.map(try_out, self._function, shards))
+
+
+def try_out(shipped: Shipped, trials: Trials) -> np.ndarray:
+    """What a worker does with its shard."""
+    networks = networks_of(trials.genomes)
+    seeds = trials.seeds.tolist()
+    try:
+        values = [shipped.function(network, np.random.default_rng(seed)) for network in networks for seed in seeds]
+    except Exception as error:
+        error.add_note(RAISED_BY_FUNCTION)
+        raise
+    return np.array([as_fitness(value) for value in values])
+
+
+def as_fitness(value: Any) -> float:
+    """A number, or an array that holds one. NaN becomes the worst there is."""
+    try:
+        number = float(value if isinstance(value, float) else np.asarray(value).item())
+    except (TypeError, ValueError):
+        raise InputError(f"A fitness must be one number, not {shown(value)}.") from None
+    return -math.inf if math.isnan(number) else number
+
+
+def _mean(fitness: list[float]) -> float:
+    """Exact, since rounding must not put equal numbers just below a target that each of them meets."""
+    return as_fitness(statistics.mean(fitness))

@@ -1,0 +1,134 @@
+"""Every setting of the algorithm. The defaults here are the `default` preset; docs/settings.md explains each."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from neat_core.settings.presets import PRESETS, WITHOUT_GRADIENTS, merged
+
+Share = Annotated[float, Field(ge=0, le=1)]
+HeldOutShare = Annotated[float, Field(ge=0, lt=1)]
+Positive = Annotated[float, Field(gt=0)]
+Amount = Annotated[float, Field(ge=0)]
+Count = Annotated[int, Field(ge=1, le=10**9)]
+Steps = Annotated[int, Field(ge=0, le=10**6)]
+ActivationName = Literal["identity", "relu", "elu", "sigmoid", "tanh", "gaussian", "clamped", "step", "sine", "abs"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class DataSettings(Section):
+    test_share: HeldOutShare = 0.1
+    test_subjects: tuple[str, ...] = ()
+    validation_share: HeldOutShare = 0.2
+    balance: Literal["weights", "subsample", "none"] = "weights"
+    balance_tolerance: Amount = 0.01
+    balance_max_rounds: Count = 100_000
+    scaling: Literal["robust", "standard", "none"] = "robust"
+
+    def plain(self) -> "DataSettings":
+        """These settings without what a subclass adds, so that a worker can load them with neat_core alone."""
+        return DataSettings(**{name: getattr(self, name) for name in DataSettings.model_fields})
+
+
+class EvolutionSettings(Section):
+    population: Annotated[int, Field(ge=2, le=100_000)] = 48
+    generations: Count = 2000
+    seconds: Positive | None = None
+    patience: Count | None = 100
+    target_fitness: float | None = None
+    target_accuracy: Share | None = None
+    fitness: Literal["loss", "accuracy", "absolute_error"] = "loss"
+
+
+class TrainingSettings(Section):
+    steps: Steps | Literal["auto"] = "auto"
+    batch_rows: Count = 128
+    fitness_rows: Count | Literal["all"] = 16_384
+    optimizer: Literal["adam", "sgd"] = "adam"
+    rate: Positive = 0.03
+    rate_spread: Annotated[float, Field(ge=1)] = 8.0
+    anneal: bool = True
+    weight_decay: Amount = 1.0
+    final_steps: Steps = 2000
+    distillation_rounds: Steps = 25
+
+
+class ModelSettings(Section):
+    max_connections: Count | None = None
+    ensemble: Annotated[int, Field(ge=1, le=64)] = 1
+
+
+class StartSettings(Section):
+    hidden: Annotated[int, Field(ge=0, le=10_000)] | Literal["twice_inputs"] = 0
+    density: Annotated[float, Field(gt=0, le=1)] = 1.0
+
+
+class NetworkSettings(Section):
+    activations: Annotated[tuple[ActivationName, ...], Field(min_length=1)] = ("relu", "abs", "tanh", "gaussian")
+    initial_range: Positive | None = 0.3
+    weight_limit: Annotated[float, Field(gt=0, le=1e6)] = 50.0
+
+
+class MutationSettings(Section):
+    crossover: Share = 0.2
+    perturb_weight: Share = 0.0
+    perturb_deviation: Positive = 1.0
+    reset_weight: Share = 0.0
+    reset_all_weights: Share = 0.0
+    add_connection: Share = 0.1
+    add_node: Share = 0.1
+    remove_connection: Share = 0.0
+    remove_node: Share = 0.1
+
+
+class SpeciesSettings(Section):
+    target: Annotated[int, Field(ge=1, le=1000)] = 8
+    threshold_step: HeldOutShare = 0.2
+    excess_coefficient: Amount = 1.0
+    disjoint_coefficient: Amount = 1.0
+    weight_coefficient: Amount = 0.4
+    stagnation: Count = 20
+    survival: Annotated[float, Field(gt=0, le=1)] = 0.25
+
+
+class GrowthSettings(Section):
+    grow_share: Share = 0.15
+    prune_share: Share = 0.25
+    price: Amount = 0.1
+
+
+class Settings(Section):
+    preset: Literal["default", "workwear", "shm", "classic"] = "default"
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    data: DataSettings = DataSettings()
+    evolution: EvolutionSettings = EvolutionSettings()
+    start: StartSettings = StartSettings()
+    network: NetworkSettings = NetworkSettings()
+    mutation: MutationSettings = MutationSettings()
+    species: SpeciesSettings = SpeciesSettings()
+    growth: GrowthSettings = GrowthSettings()
+    training: TrainingSettings = TrainingSettings()
+    model: ModelSettings = ModelSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_preset(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        evolution = given.get("evolution")
+        if isinstance(evolution, dict) and "generations" in evolution:
+            given = merged({"evolution": {"patience": None}}, given)
+        training = given.get("training")
+        no_steps = isinstance(training, dict) and training.get("steps") in (0, "0")
+        return merged(PRESETS.get(str(given.get("preset")), WITHOUT_GRADIENTS if no_steps else {}), given)
+
+    @model_validator(mode="after")
+    def _agree_across_keys(self) -> Self:
+        if self.data.test_share + self.data.validation_share >= 1:
+            raise ValueError("data.test_share and data.validation_share together must stay below 1")
+        if (self.model.max_connections or self.model.ensemble) < self.model.ensemble:
+            raise ValueError("model.max_connections counts all members, so it must be at least model.ensemble")
+        return self

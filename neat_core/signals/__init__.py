@@ -1,0 +1,1 @@
+"""From samples in time to windows and their features."""

@@ -1,0 +1,1 @@
+"""Learning from a table: preparation, the search with backpropagation, and finishing."""

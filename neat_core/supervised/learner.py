@@ -1,0 +1,32 @@
+"""Learning from a table, from end to end: its preparation, the generation loop, and finishing."""
+
+from neat_core.data.dataset import Dataset
+from neat_core.data.splitting import Split
+from neat_core.evaluator import Evaluator, Handle
+from neat_core.evolution.loop import Loop
+from neat_core.model.model import Model
+from neat_core.settings.schema import Settings
+from neat_core.supervised.adaptation import Adaptation
+from neat_core.supervised.finishing import Outcome
+from neat_core.supervised.preparation import Scales
+from neat_core.supervised.problem import TableProblem
+from neat_core.supervised.table import PreparedTable
+
+
+class Learner(Loop[TableProblem]):
+    def __init__(
+        self,
+        dataset: Dataset,
+        split: Split,
+        settings: Settings,
+        evaluator: Evaluator,
+        shared: Handle = None,
+        start: Model | None = None,
+    ) -> None:
+        """With a model to `start` from, the dataset must be in its terms: see `adaptation.in_terms_of`."""
+        scales = Scales(start.encoding, start.target_scale) if start else None
+        table = PreparedTable(dataset, split, settings, evaluator, shared, scales)
+        super().__init__(Adaptation(table, start) if start else TableProblem(table), settings, evaluator)
+
+    def finish(self) -> Outcome:
+        return self.problem.finish(self.generation)

@@ -1,0 +1,55 @@
+"""A dataset made ready for the search. Its tiles are with the workers, and this is the driver's hold on them."""
+
+import numpy as np
+
+from neat_core.data.dataset import Dataset
+from neat_core.data.splitting import Split
+from neat_core.errors import InputError
+from neat_core.evaluator import Evaluator, Handle
+from neat_core.genome.arrays import Population
+from neat_core.model.model import Model
+from neat_core.network.scoring import Rows
+from neat_core.settings.schema import Settings
+from neat_core.supervised.preparation import Prepared, Scales, prepare, prepare_refit
+
+
+class PreparedTable:
+    prepared: Prepared
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        split: Split,
+        settings: Settings,
+        evaluator: Evaluator,
+        shared: Handle = None,
+        scales: Scales | None = None,
+    ) -> None:
+        """`shared` stands for the dataset, if the workers have it already. Without `scales`, they are learned."""
+        self.dataset = dataset
+        self.split = split
+        self.settings = settings
+        self.evaluator = evaluator
+        shared = evaluator.share(dataset) if shared is None else shared
+        self._source = shared, split, settings.data.plain(), settings.seed
+        self.training_rows, self.prepared = evaluator.submit(prepare, *self._source, scales)
+
+    @property
+    def judging_rows(self) -> Rows:
+        """Those on which the champion is chosen."""
+        return self.prepared.validation or self.prepared.training_sample
+
+    def refit_rows(self) -> Handle:
+        return self.evaluator.submit(prepare_refit, *self._source, self.prepared.scales)[0]
+
+    def model_of(self, members: Population) -> Model:
+        require_finite(members.links["weight"], members.nodes["bias"])
+        return Model.of(members, self.dataset.target, *self.prepared.scales, self.dataset.recipe)
+
+
+def require_finite(*numbers: np.ndarray) -> None:
+    if not all(np.isfinite(each).all() for each in numbers):
+        raise InputError(
+            "Training overflowed: even the best network has no finite result. Lower training.rate or "
+            "training.weight_decay, turn data.scaling on, or add a huge number that marks gaps to data.missing."
+        )

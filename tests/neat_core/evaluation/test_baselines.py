@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from neat_core.data.dataset import Column, Dataset, Features, Target
+from neat_core.data.splitting import Split
+from neat_core.evaluation import baselines
+from neat_core.evaluation.baselines import score_baselines
+
+X = np.random.default_rng(0).normal(size=(2, 600)).astype(np.float32)
+FEATURES = Features((Column("a"), Column("b")), X)
+SPLIT = Split(*np.split(np.arange(600), [400, 500]))
+
+
+def labelled(labels, classes=("no", "yes")):
+    return Dataset(FEATURES, Target("label", ("y",), classes), labels.astype(np.int32))
+
+
+def test_boosting_solves_what_a_line_cannot():
+    found = score_baselines(labelled(X[0] * X[1] > 0), SPLIT, 0)
+    assert found["logistic_regression"]["balanced_accuracy"] < 0.7
+    assert found["gradient_boosting"]["balanced_accuracy"] > 0.9
+
+
+def test_the_scored_rows_are_not_learned():
+    labels = X[0] > 0
+    labels[SPLIT.test] ^= True
+    for found in score_baselines(labelled(labels), SPLIT, 0).values():
+        assert (found["fitted_rows"], found["rows"]) == (500, 100)
+        assert found["accuracy"] < 0.1
+
+
+def test_without_test_rows_the_validation_rows_are_scored_and_not_learned():
+    found = score_baselines(labelled(X[0] > 0), SPLIT._replace(test=SPLIT.test[:0]), 0)["logistic_regression"]
+    assert (found["fitted_rows"], found["rows"]) == (400, 100)
+
+
+def test_a_large_table_is_sampled_without_losing_a_rare_class(monkeypatch):
+    monkeypatch.setattr(baselines, "MAX_FIT_ROWS", 100)
+    monkeypatch.setattr(baselines, "MAX_SCORED_ROWS", 50)
+    rare = np.isin(np.arange(600), [1, 2, 3])
+    found = score_baselines(labelled(rare), SPLIT, 0)["logistic_regression"]
+    assert (found["fitted_rows"], found["rows"]) == (50 + 3, 50)
+
+
+def test_a_class_without_training_rows_does_not_shift_the_others():
+    found = score_baselines(labelled(2 * (X[0] > 0), ("low", "never", "high")), SPLIT, 0)
+    assert found["logistic_regression"]["accuracy"] > 0.95
+
+
+@pytest.mark.parametrize("targets", [1, 2])
+def test_regression_is_compared_with_a_linear_fit(targets):
+    dataset = Dataset(FEATURES, Target("values", ("u", "v")[:targets]), 3 * X.T[:, :targets] + 1)
+    found = score_baselines(dataset, SPLIT, 0)
+    assert found["linear_regression"]["r2"] > 0.999
+    assert found["gradient_boosting"]["r2"] > 0.9
