@@ -8,6 +8,7 @@ import yaml
 from pydantic import Field, field_validator, model_validator
 
 from cluster.evaluator import WAIT_SECONDS
+from jobs.data_settings import JobData
 from jobs.job_text import parse_overrides, parse_yaml, read_text
 from jobs.study_settings import StudySettings
 from jobs.yahni import COUNTERPARTS, read_experiment
@@ -15,64 +16,7 @@ from neat_core.errors import InputError
 from neat_core.objectives.settings import PRESET, ObjectiveSettings, check_applicable
 from neat_core.settings.messages import validated
 from neat_core.settings.presets import Values, merged
-from neat_core.settings.schema import Amount, DataSettings, Section, Settings
-from neat_core.signals.windows import WindowSettings
-
-
-class Reading(Section):
-    """How the files are written. Commands that apply a model take these too."""
-
-    subject: str | None = None
-    encoding: str = "utf-8"
-    delimiter: str | None = None
-    decimal: Literal[".", ","] | None = None
-    sheet: str | None = None
-    skip_rows: tuple[int, ...] = ()
-    missing: tuple[str, ...] = ()
-    not_missing: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    rename_labels: dict[str, str] = Field(default_factory=dict)
-    normalize_probabilities: bool = False
-
-    @field_validator("encoding")
-    @classmethod
-    def _know_the_encoding(cls, encoding: str) -> str:
-        try:
-            "a".encode(encoding)
-        except LookupError:
-            raise ValueError(f"{encoding!r} is not a text encoding, such as utf-8, cp1252 or utf-16") from None
-        return encoding
-
-    @field_validator("delimiter")
-    @classmethod
-    def _be_one_character(cls, delimiter: str | None) -> str | None:
-        delimiter = "\t" if delimiter in ("tab", r"\t") else delimiter
-        if delimiter is not None and (len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0'):
-            raise ValueError("give one ASCII character, or `tab`")
-        return delimiter
-
-
-class JobData(DataSettings, Reading):
-    files: tuple[str, ...] = ()
-    target: str | tuple[str, ...] = ()
-    features: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    exact_labels: bool = False
-    windows: WindowSettings | None = None
-
-    @field_validator("target", mode="before")
-    @classmethod
-    def _take_null_as_not_given(cls, target: Any) -> Any:
-        return () if target is None else target
-
-    @field_validator("target")
-    @classmethod
-    def _name_one_column_plainly(cls, target: str | tuple[str, ...]) -> str | tuple[str, ...]:
-        return target[0] if len(target) == 1 else target
-
-    @property
-    def targets(self) -> tuple[str, ...]:
-        return (self.target,) if isinstance(self.target, str) else self.target
+from neat_core.settings.schema import Amount, Section, Settings
 
 
 class JobObjective(ObjectiveSettings):
@@ -120,6 +64,9 @@ class Job(Settings):
             if self.data.files or self.start_from:
                 raise ValueError("A job with an objective takes neither data.files nor start_from")
         return self
+
+    def as_format_1(self) -> Self:
+        return self.model_copy(update={"data": self.data.as_format_1()})
 
 
 def load_job(sources: list[str], target: list[str] | None, overrides: list[str]) -> Job:

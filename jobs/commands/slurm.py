@@ -68,7 +68,7 @@ def _check(job: "Job", out: Path) -> None:
     from jobs.runs.launch import require_unused
     from jobs.runs.objective import load_function
     from jobs.runs.run import RunData, Table
-    from jobs.runs.start import check_settings
+    from jobs.runs.start import as_begun, check_settings
     from jobs.storage.folder import RunFolder
 
     require_unused(out, or_resumable=True)
@@ -76,6 +76,7 @@ def _check(job: "Job", out: Path) -> None:
     if job.objective:
         load_function(job.objective)
         return
+    job = as_begun(job, RunFolder(out))
     data = RunData.of(Table.read(job), job)
     for note in *data.table.notes, *data.split.notes:
         typer.echo(note, err=True)

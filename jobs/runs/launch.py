@@ -36,7 +36,7 @@ def start_or_resume(job: Job, path: Path, stop: Stop | None = None) -> None:
             start.check_settings(folder, job)
             summary = folder.read_summary()
             if summary is None or summary["ending_settings"] != start.ending_settings(job):
-                summary = _run(Run(folder, job, stop, display))
+                summary = _run(Run(folder, start.as_begun(job, folder), stop, display))
             elif not folder.report.exists():  # the driver died between the summary and the report
                 write_report(folder)
     except (Stopped, ClusterLost) as error:

@@ -24,11 +24,20 @@ from neat_core.errors import InputError
 from neat_core.settings.presets import Values
 from neat_core.settings.schema import Settings
 
+FORMAT = 2
 _LIMITS = "generations", "seconds", "patience", "target_fitness", "target_accuracy"
 ENDING = *(f"evolution.{limit}" for limit in _LIMITS), "baselines"
 _PACKAGES = "neat-cluster", "numpy", "numba", "llvmlite", "pyarrow", "ray", "scikit-learn"
 
 Files = list[FileRecord]
+
+
+def as_begun(job: Job, folder: RunFolder) -> Job:
+    """The job, reading and splitting its files as the run in the folder did."""
+    start = folder.read_start()
+    if start and start["format"] > FORMAT:
+        raise InputError(f"{folder.start} has format {start['format']}, which needs a newer version of neat-cluster.")
+    return job.as_format_1() if start and start["format"] == 1 else job
 
 
 def begin(run: Run, data: RunData, files: Files | None = None) -> Start:
@@ -49,7 +58,7 @@ def record(run: Run, describe: Callable[[], Source]) -> Start:
         now = datetime.now(UTC).isoformat(timespec="seconds")
         settings = _fixed_settings(run.job)
         start = {
-            "format": 1,
+            "format": 1 if run.job.data.is_format_1 else FORMAT,
             "started": now,
             "versions": _versions(),
             **describe(),

@@ -13,7 +13,7 @@ from jobs.studies.plan import PlanEntry
 from neat_core.errors import InputError
 from neat_core.settings.presets import Values
 
-FORMAT = 1
+FORMAT = 2
 
 
 class StudyFolder:
@@ -29,6 +29,11 @@ class StudyFolder:
     @property
     def holds_study(self) -> bool:
         return self.lock.is_file() and self.plan.is_file()
+
+    @property
+    def format(self) -> int:
+        """A study keeps the one that it began with, since all its runs must have the same rows."""
+        return (read_json(self.plan) or {"format": FORMAT})["format"]
 
     @property
     def resume_command(self) -> str:
@@ -50,7 +55,7 @@ class StudyFolder:
             stale.unlink(missing_ok=True)
         without_aliases = json.loads(json.dumps(given))
         write_atomically(self.job, yaml.safe_dump(without_aliases, sort_keys=False, allow_unicode=True).encode())
-        write_json(self.plan, {"format": FORMAT, "runs": [run._asdict() for run in runs]})
+        write_json(self.plan, {"format": self.format, "runs": [run._asdict() for run in runs]})
 
     def read_runs(self) -> list[PlanEntry]:
         plan = read_json(self.plan) or {"format": FORMAT, "runs": []}

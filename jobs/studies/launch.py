@@ -65,6 +65,8 @@ def checked_study(given: Values, folder: StudyFolder, display: Display) -> Study
     folder.require_unused_or_study()
     job = validated(Job, given)
     variants = variants_of(given)
+    if folder.format == 1:
+        variants = [variant._replace(job=variant.job.as_format_1()) for variant in variants]
     tables = read_tables([variant.job for variant in variants])
     for note in dict.fromkeys(note for table in tables for note in table.notes):
         display.note(note)

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from jobs.job import Reading
 from jobs.job_text import parse_overrides
 from jobs.tables import targets
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
+from jobs.tables.subjects import read_subjects, subjects_of
 from neat_core.data.dataset import Dataset, Features, Target
+from neat_core.data.reading import Reading
 from neat_core.data.recipes import Extracted, extract_features, gap_markers, known_positions, source_columns
 from neat_core.data.sheet import Sheet
 from neat_core.model.model import Model
@@ -48,7 +49,7 @@ def load_labelled(model: Model, paths: Sequence[Path], reading: Reading) -> tupl
     truth = targets.read_truth(sheets, model.target, reading)
     stored = model.recipe.subject
     subject = reading.subject or (stored if stored and all(sheet.find(stored) for sheet in sheets) else None)
-    subjects = targets.read_subjects(sheets, subject, needed=truth.codes() >= 0)
+    subjects = read_subjects(sheets, subject, needed=truth.codes() >= 0)
     unseen: tuple[str, ...] = ()
     if truth.target.kind == "label":
         targets.check_class_count(truth.target)
@@ -60,5 +61,5 @@ def load_labelled(model: Model, paths: Sequence[Path], reading: Reading) -> tupl
         count = (truth.values >= len(model.target.classes)).sum()
         left_out.append(f"{count:,} rows have a label that the model never saw, and count as wrong: {listed(unseen)}.")
     features = features if keep.all() else Features(features.columns, features.values[:, keep])
-    codes, names = targets.subjects_of(subjects, keep if starts is None else starts[keep])
+    codes, names = subjects_of(subjects, keep if starts is None else starts[keep])
     return Dataset(features, truth.target, truth.values, codes, names), notes + left_out

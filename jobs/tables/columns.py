@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from jobs.job import JobData
+from jobs.data_settings import JobData
 from neat_core.data import cells
 from neat_core.data.dataset import MAX_CATEGORIES
 from neat_core.data.sheet import Sheet, fault_at, joined_text

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from jobs.job import Reading
 from jobs.tables.applying import read_for
 from jobs.tables.files import short_names
 from neat_core.data.dataset import Features
+from neat_core.data.reading import Reading
 from neat_core.data.sheet import Sheet
 from neat_core.model.model import Model
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from jobs.job import Reading
 from neat_core.data.cells import MISSING, decimal_mark
+from neat_core.data.file_format import FileFormat
 from neat_core.names import Names
 
 
 @dataclass(frozen=True)
 class Request:
-    reading: Reading
+    reading: FileFormat
     expected: tuple[str, ...]  # names by which to know the header
     as_text: tuple[str, ...] = ()  # columns whose spelling matters, even if they hold numbers
     only: tuple[str, ...] | None = None  # formats that store columns apart need read no others

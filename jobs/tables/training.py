@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from jobs.job import Job, JobData
+from jobs.data_settings import JobData
+from jobs.job import Job
 from jobs.tables import targets
 from jobs.tables.columns import choose_columns
 from jobs.tables.files import find_files
@@ -15,7 +16,9 @@ from jobs.tables.limits import check_memory
 from jobs.tables.screening import check_files_are_subjects, suspicions, useless_columns
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
-from neat_core.data.dataset import MANY_NUMERIC_CLASSES, Dataset, Features, Recipe, Target
+from jobs.tables.subjects import read_subjects, subjects_of
+from neat_core.data.dataset import MANY_NUMERIC_CLASSES, Dataset, Features, Target
+from neat_core.data.reading import Recipe
 from neat_core.data.recipes import find_windows, window_columns, windowed
 from neat_core.data.sheet import Sheet
 from neat_core.errors import InputError
@@ -79,7 +82,7 @@ def _from_sheets(job: Job, sheets: list[Sheet], notes: list[str]) -> tuple[Datas
     _check_sheets(sheets, data)
     truth = targets.read_truth(sheets, _target(job, sheets[0]), data)
     targets.check_classes(sheets, truth, data)
-    subjects = targets.read_subjects(sheets, data.subject, needed=truth.codes() >= 0)
+    subjects = read_subjects(sheets, data.subject, needed=truth.codes() >= 0)
     starts, window_notes = find_windows(sheets, windows, data.subject) if windows else (None, [])
     keep, truth, label_notes = targets.labelled_rows(truth, starts, windows)
     truth = truth.without_absent_classes() if windows else truth
@@ -106,7 +109,7 @@ def _from_sheets(job: Job, sheets: list[Sheet], notes: list[str]) -> tuple[Datas
         check_memory("With a column for each category", len(features) / 3, inputs, "Leave some out with data.ignore")
 
     recipe = Recipe(missing=data.missing, windows=windows, subject=data.subject if windows else None)
-    codes, subject_names = targets.subjects_of(subjects, keep if starts is None else starts)
+    codes, subject_names = subjects_of(subjects, keep if starts is None else starts)
     dataset = Dataset(features, truth.target, truth.values, codes, subject_names, None, recipe, starts)
     _check_target_varies(dataset)
     left_out = [*notes, *window_notes, *label_notes, *column_notes]

@@ -8,9 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from neat_core.data.cells import holds_numbers
+from neat_core.data.reading import Recipe
 from neat_core.data.sheet import Sheet, joined_numbers, joined_text
-from neat_core.settings.schema import Section
-from neat_core.signals.windows import WindowSettings
 
 MAX_CLASSES = 1_000
 MAX_CATEGORIES = 1_000
@@ -56,14 +55,6 @@ class Features:
 
     def __len__(self) -> int:
         return self.values.shape[1]
-
-
-class Recipe(Section):
-    """How a table became features. A model stores this, to treat new tables alike."""
-
-    missing: tuple[str, ...] = ()  # the user's own markers of a gap
-    windows: WindowSettings | None = None
-    subject: str | None = None  # the column whose changes end a window
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from neat_core.data.cells import MISSING
-from neat_core.data.dataset import Column, Features, Recipe
+from neat_core.data.dataset import Column, Features
+from neat_core.data.reading import Recipe
 from neat_core.data.sheet import Sheet
 from neat_core.errors import InputError
 from neat_core.names import Names, listed

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from neat_core.data.dataset import Column, Recipe, Target
+from neat_core.data.dataset import Column, Target
 from neat_core.data.encoding import Encoding, Input, shortest
+from neat_core.data.reading import Recipe
 from neat_core.data.tiles import TargetScale
 from neat_core.errors import InputError
 from neat_core.genome.arrays import LINK, NODE, Genome

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from neat_core.data.dataset import Column, Features, Recipe, Target
+from neat_core.data.dataset import Column, Features, Target
 from neat_core.data.encoding import Encoding
+from neat_core.data.reading import Recipe
 from neat_core.data.recipes import extract_features, gap_markers
 from neat_core.data.sheet import Sheet
 from neat_core.data.tiles import TargetScale, tiled

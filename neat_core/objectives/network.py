@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from neat_core.data.dataset import Column, Recipe, Target
+from neat_core.data.dataset import Column, Target
 from neat_core.data.encoding import Encoding, Input
+from neat_core.data.reading import Recipe
 from neat_core.data.tiles import TargetScale
 from neat_core.errors import InputError
 from neat_core.genome.arrays import Genome, Population

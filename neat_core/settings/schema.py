@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 
 from neat_core.settings.presets import PRESETS, WITHOUT_GRADIENTS, merged
 
@@ -19,7 +19,23 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class DataSettings(Section):
+class DataSection(Section):
+    """Settings on how files become rows and parts."""
+
+    _is_format_1: bool = PrivateAttr(False)
+
+    @property
+    def is_format_1(self) -> bool:
+        """Such a run stored only a checksum of its rows and split. To go on, it must get the same ones as then."""
+        return self._is_format_1
+
+    def as_format_1(self) -> Self:
+        twin = self.model_copy()
+        twin._is_format_1 = True
+        return twin
+
+
+class DataSettings(DataSection):
     test_share: HeldOutShare = 0.1
     test_subjects: tuple[str, ...] = ()
     validation_share: HeldOutShare = 0.2

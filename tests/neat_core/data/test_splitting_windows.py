@@ -3,7 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from neat_core.data.dataset import Column, Dataset, Features, Recipe, Target
+from neat_core.data.dataset import Column, Dataset, Features, Target
+from neat_core.data.reading import Recipe
 from neat_core.data.splitting import split
 from neat_core.settings.schema import DataSettings
 from neat_core.signals.windows import WindowSettings, window_starts
