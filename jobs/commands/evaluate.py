@@ -11,13 +11,13 @@ def evaluate(model: ModelPath, data: DataFiles, as_json: AsJson = False, overrid
     start_quickly()
     import numpy as np
 
+    from jobs.commands.models import open_model
     from jobs.runs.printout import describe_scores
     from jobs.tables.applying import load_labelled, reading_from
     from jobs.tables.files import find_files
     from neat_core.evaluation.scores import scores
-    from neat_core.model.model import Model
 
-    loaded = Model.load(model)
+    loaded = open_model(model)
     dataset, notes = load_labelled(loaded, find_files(data), reading_from(overrides or []))
     for note in notes:
         typer.echo(note, err=True)

@@ -24,8 +24,8 @@ def export(
     ] = None,
 ) -> None:
     """Write a model, with its preprocessing, as a C header, an ONNX file or a Python file."""
+    from jobs.commands.models import open_model
     from jobs.export import c, python
-    from neat_core.model.model import Model
 
     if prefix is not None and form != Format.c:
         raise InputError("--prefix applies only to --format c.")
@@ -36,7 +36,7 @@ def export(
     ):
         raise InputError(f"--out {out} could replace a model or a run's file. Name a .h, .onnx or .py file.")
     require_lasting(out)
-    loaded = Model.load(model)
+    loaded = open_model(model)
     if form == Format.onnx:
         from jobs.export import onnx
 

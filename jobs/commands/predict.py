@@ -15,15 +15,15 @@ def predict(
 ) -> None:
     """Print a prediction for each row or window, as CSV."""
     start_quickly()
+    from jobs.commands.models import open_model
     from jobs.tables.applying import reading_from
     from jobs.tables.files import find_files
     from jobs.tables.predictions import Predictions
     from jobs.tables.writing import check_destination, write_table
-    from neat_core.model.model import Model
 
     paths = find_files(data)
     check_destination(out, [*paths, model, model / "model.json"])
-    predictions = Predictions(Model.load(model), paths, reading_from(overrides or []))
+    predictions = Predictions(open_model(model), paths, reading_from(overrides or []))
     for note in predictions.notes:
         typer.echo(note, err=True)
     write_table(out, len(predictions), predictions.part)

@@ -39,7 +39,7 @@ def report_page(folder: RunFolder) -> str:
         "table_run.html.jinja" if "data" in start else "objective_run.html.jinja",
         name=folder.path.resolve().name,
         made=datetime.now(UTC).isoformat(timespec="seconds"),
-        state="finished" if summary else folder.state,
+        state="finished" if folder.is_finished else folder.state,
         start=start,
         summary=summary,
         answer=_answer(summary, start) if summary and "data" in start else None,

@@ -35,13 +35,21 @@ def start_or_resume(job: Job, path: Path, stop: Stop | None = None) -> None:
         with on_signals(stop), folder.claimed(), _begun(folder, job), open_display() as display:
             start.check_settings(folder, job)
             summary = folder.read_summary()
-            if summary is None or summary["ending_settings"] != start.ending_settings(job):
+            if summary is None or not folder.has_result_of(job):
                 summary = _run(Run(folder, start.as_begun(job, folder), stop, display))
-            elif not folder.report.exists():  # the driver died between the summary and the report
-                write_report(folder)
+            else:
+                settle(folder, job)
     except (Stopped, ClusterLost) as error:
         raise Stopped(f"{error}\n{_how_to_go_on(folder)}") from error
     print(describe_summary(summary, path))
+
+
+def settle(folder: RunFolder, job: Job) -> None:
+    """Tidy a run that has its result: an extension may have been taken back, or its driver died before the report."""
+    if not folder.is_finished:
+        folder.write_job(job)
+    if not folder.report.exists() or folder.report.stat().st_mtime < folder.summary.stat().st_mtime:
+        write_report(folder)
 
 
 def require_unused(path: Path, or_resumable: bool = False) -> None:

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from jobs.job import Job
 from jobs.runs.run import Run, RunData
 from jobs.storage import checkpoints
+from jobs.storage.ending import ENDING, flat_settings
 from jobs.storage.files import write_json
 from jobs.storage.folder import RunFolder
 from jobs.storage.records import PARTS, DataRecord, FileRecord, PartRecord, Source, Start, TargetRecord
@@ -25,8 +25,6 @@ from neat_core.settings.presets import Values
 from neat_core.settings.schema import Settings
 
 FORMAT = 2
-_LIMITS = "generations", "seconds", "patience", "target_fitness", "target_accuracy"
-ENDING = *(f"evolution.{limit}" for limit in _LIMITS), "baselines"
 _PACKAGES = "neat-cluster", "numpy", "numba", "llvmlite", "pyarrow", "ray", "scikit-learn"
 
 Files = list[FileRecord]
@@ -41,7 +39,7 @@ def as_begun(job: Job, folder: RunFolder) -> Job:
 
 
 def begin(run: Run, data: RunData, files: Files | None = None) -> Start:
-    """Make the job that of a claimed folder, and its run unfinished. A refusal leaves the folder as it was."""
+    """Make the job that of a claimed folder. A refusal leaves the folder as it was."""
     if start := run.folder.read_start():
         check_settings(run.folder, run.job)
         check_data(start["data"], run.job, data)
@@ -51,8 +49,6 @@ def begin(run: Run, data: RunData, files: Files | None = None) -> Start:
 def record(run: Run, describe: Callable[[], Source]) -> Start:
     """Write the job and, for a new run, start.json with a description of what it learns from."""
     folder = run.folder
-    folder.summary.unlink(missing_ok=True)
-    folder.report.unlink(missing_ok=True)
     folder.write_job(run.job)
     if (start := folder.read_start()) is None:
         now = datetime.now(UTC).isoformat(timespec="seconds")
@@ -87,11 +83,6 @@ def check_settings(folder: RunFolder, job: Job) -> None:
         raise InputError(f"evolution.generations is {job.evolution.generations}, but the run has already done {done}.")
 
 
-def ending_settings(job: Job) -> Values:
-    """The settings whose change opens a finished run again."""
-    return {key: value for key, value in _flat_settings(job).items() if key in ENDING}
-
-
 def changed_versions(folder: RunFolder) -> list[str]:
     start = folder.read_start()
     before = start["versions"] if start else {}
@@ -108,23 +99,12 @@ def check_data(before: DataRecord, job: Job, data: RunData) -> None:
         raise InputError(f"The data has changed since the run began: {changed}. Restore it, or start a new run.")
 
 
-def _flat_settings(job: Job) -> Values:
-    """Every setting under the key that `--set` takes."""
-
-    def flatten(prefix: str, value: Any) -> Values:
-        if not isinstance(value, dict) or not value:
-            return {prefix.rstrip("."): value}
-        return {key: leaf for name, inner in value.items() for key, leaf in flatten(f"{prefix}{name}.", inner).items()}
-
-    return flatten("", job.model_dump(mode="json"))
-
-
 def _fixed_settings(job: Job) -> Values:
     """The settings that shape the model. Files may move, since the checksum vouches for their content."""
     sections = {*Settings.model_fields, "task", "objective"}
     return {
         key: value
-        for key, value in _flat_settings(job).items()
+        for key, value in flat_settings(job).items()
         if key.partition(".")[0] in sections and key not in (*ENDING, "data.files", "objective.folder")
     }
 

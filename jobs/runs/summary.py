@@ -11,7 +11,7 @@ from cluster.errors import ClusterLost
 from jobs.errors import Stopped
 from jobs.report.run import write_report
 from jobs.runs.run import Run
-from jobs.runs.start import ending_settings
+from jobs.storage.ending import ending_settings
 from jobs.storage.files import write_atomically, write_json
 from jobs.storage.folder import RunFolder
 from jobs.storage.metrics import Tally

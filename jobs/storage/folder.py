@@ -13,6 +13,7 @@ from cluster.storage import require_lasting
 from jobs.errors import Stopped
 from jobs.job import Job, load_job, to_yaml
 from jobs.storage import checkpoints, lock
+from jobs.storage.ending import ending_settings
 from jobs.storage.files import read_json, write_atomically
 from jobs.storage.records import Start, Summary
 from neat_core.errors import InputError
@@ -70,7 +71,14 @@ class RunFolder:
 
     @property
     def is_finished(self) -> bool:
-        return self.summary.exists()
+        return self.summary.exists() and self.has_result_of(self.read_job())
+
+    def has_result_of(self, job: Job) -> bool:
+        """A run that is extended keeps its summary until there is a new one, so the file alone does not tell."""
+        summary = self.read_summary()
+        if summary is None or summary["ending_settings"] != ending_settings(job):
+            return False
+        return summary["generations"] >= checkpoints.newest_generation(self.checkpoints)
 
     @property
     def state(self) -> str:
@@ -102,11 +110,11 @@ class RunFolder:
         return read_json(self.balance)
 
     def champion(self) -> "Model | None":
-        """The finished run's model, or else the best so far, from the newest checkpoint."""
+        """The model of the last result, or else the best so far, from the newest checkpoint."""
         from neat_core.model.model import Model
         from neat_core.supervised.problem import champion_of
 
-        if self.is_finished:
+        if self.summary.exists():
             return Model.load(self.model)
         checkpoint = checkpoints.load_newest(self.checkpoints)
         return champion_of(checkpoint.state) if checkpoint else None

@@ -50,9 +50,7 @@ class StudyFolder:
             raise InputError(f"{self.path} is not empty, and holds no study. Choose another --out.")
 
     def begin(self, given: Values, runs: Sequence[PlanEntry]) -> None:
-        """Record the study, and remove what was concluded from fewer runs."""
-        for stale in self.results, self.report, self.failures:
-            stale.unlink(missing_ok=True)
+        self.failures.unlink(missing_ok=True)
         without_aliases = json.loads(json.dumps(given))
         write_atomically(self.job, yaml.safe_dump(without_aliases, sort_keys=False, allow_unicode=True).encode())
         write_json(self.plan, {"format": self.format, "runs": [run._asdict() for run in runs]})

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from cluster.errors import ClusterLost
 from jobs.errors import RunsFailed, Stopped
 from jobs.job import Job
-from jobs.report.run import write_report
 from jobs.runs import start
 from jobs.runs.display import Display, LogDisplay
-from jobs.runs.launch import started_workers
+from jobs.runs.launch import settle, started_workers
 from jobs.runs.run import RunData, Table
 from jobs.runs.stopping import Stop, on_signals
 from jobs.storage import checkpoints
@@ -47,8 +46,11 @@ def start_or_resume(given: Values, path: Path, stop: Stop) -> None:
             folder.begin(given, [planned.run for planned in study.runs])
             try:
                 _finish_runs(study, folder, stop, display)
-            finally:
-                findings = write_conclusions(folder)
+            except BaseException:
+                if not folder.results.exists() or not _is_being_extended(folder):
+                    write_conclusions(folder)
+                raise
+            findings = write_conclusions(folder)
             print(describe_findings(findings, folder))
             if failed := folder.read_failures():
                 raise RunsFailed(
@@ -84,7 +86,7 @@ def checked_study(given: Values, folder: StudyFolder, display: Display) -> Study
 def _check_against_folder(study: Study, folder: StudyFolder) -> None:
     """Results must not come from a mixture of old and new settings or data, and finished ones must not be lost."""
     names = {planned.run.name for planned in study.runs}
-    if lost := [run.name for run in folder.read_runs() if run.name not in names and folder.run(run).is_finished]:
+    if lost := [run.name for run in folder.read_runs() if run.name not in names and folder.run(run).summary.exists()]:
         raise InputError(
             f"{folder.path} holds another study, whose finished runs include {listed(lost, most=3)}. A study can gain "
             "repeats and grid values, but its folds, targets and grid keys stay. Choose another --out."
@@ -93,7 +95,7 @@ def _check_against_folder(study: Study, folder: StudyFolder) -> None:
     for run, job, table in study.runs:
         own = folder.run(run)
         dataset = study.tables[table].dataset
-        if not checkpoints.newest_generation(own.checkpoints) and not own.is_finished:
+        if not checkpoints.newest_generation(own.checkpoints) and not own.summary.exists():
             continue
         try:
             start.check_settings(own, job)
@@ -119,18 +121,22 @@ def _finish_runs(study: Study, folder: StudyFolder, stop: Stop, display: Display
         Scheduler(folder, workers, files, stop, display).finish(unfinished, study.job.study.concurrent)
 
 
+def _is_being_extended(study: StudyFolder) -> bool:
+    """Whether some run is going on from an earlier result, which new conclusions would have to leave out."""
+    folders = map(study.run, study.read_runs())
+    return any(folder.summary.exists() and not folder.is_finished for folder in folders)
+
+
 def _reopen(planned: Planned, study: StudyFolder) -> bool:
     """Whether the run has work left. If so it stops counting as finished now, not only when its turn comes."""
     folder = study.run(planned.run)
     if not folder.holds_run:
         return True
-    summary = folder.read_summary()
-    if summary and summary["ending_settings"] == start.ending_settings(planned.job):
-        if not folder.report.exists():
-            write_report(folder)
+    if folder.has_result_of(planned.job):
+        settle(folder, planned.job)
         return False
-    if summary:
-        folder.summary.unlink()
+    if folder.summary.exists():
+        folder.write_job(planned.job)
     elif not checkpoints.newest_generation(folder.checkpoints):
         folder.start.unlink(missing_ok=True)  # nothing was learned, so the settings are free to change
     return True

@@ -57,7 +57,7 @@ def read_results(study: StudyFolder) -> list[Result]:
     for run in study.read_runs():
         folder = study.run(run)
         failure = failures.get(run.name)
-        summary = folder.read_summary() if folder.holds_run and not failure else None
+        summary = folder.read_summary() if folder.holds_run and folder.is_finished and not failure else None
         state = "failed" if failure else "finished" if summary else _unfinished_state(folder)
         results.append(Result(run, state, failure, _digest(summary) if summary else None))
     return results
