@@ -3,6 +3,7 @@
 Plain YAML would read a column called `no` as False, `010` as 8 and `1e-3` as text, and accept a key twice.
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from neat_core.settings.presets import Values, merged, nested
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 16
 _NULLS = {"", "~", "null", "Null", "NULL"}
+_PATTERN = re.compile(r"\{\w+\}")  # a field of a path, which YAML would take for a mapping
 
 
 def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
@@ -67,7 +69,8 @@ def parse_yaml(text: str, source: str) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{source}{line}: {error.problem}.") from error
+        advice = " Put a pattern with {fields} in quotes." if _PATTERN.search(text) else ""
+        raise InputError(f"{source}{line}: {error.problem}.{advice}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{source} is not YAML: {str(error).splitlines()[0]}.") from error
 
@@ -79,6 +82,6 @@ def parse_overrides(overrides: list[str]) -> Values:
         key, equals, text = override.partition("=")
         if not equals or not key.strip() or key.count(".") >= MAX_DEPTH:
             raise InputError(f"--set takes KEY=VALUE, such as evolution.generations=50, not {shown(override)}.")
-        is_yaml = text in _NULLS or (len(text) > 1 and text[0] in "[{'\"")
+        is_yaml = text in _NULLS or (len(text) > 1 and text[0] in "[{'\"" and not _PATTERN.match(text))
         changes = merged(changes, nested(key.strip(), parse_yaml(text, f"--set {key}") if is_yaml else text))
     return changes

@@ -45,8 +45,8 @@ def shown(text: object) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def listed(names: Iterable[str], most: int = 12) -> str:
-    names = [name if name.isprintable() and len(name) <= 60 else shown(name) for name in names]
+def listed(names: Iterable[str], most: int = 12, width: int = 60) -> str:
+    names = [name if name.isprintable() and len(name) <= width else shown(name) for name in names]
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 

@@ -1,11 +1,12 @@
 """From the paths, patterns and folders that a user names to a list of files."""
 
-import glob
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from jobs.tables import patterns
 from neat_core.errors import InputError
+from neat_core.names import counted, listed
 
 TEXT = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 PARQUET = (".parquet", ".pq")
@@ -30,19 +31,37 @@ def find_files(sources: Sequence[str]) -> list[Path]:
     return list(files.values())
 
 
-def _matches(path: Path) -> list[Path]:
-    if path.exists():
-        return [path]
-    root = next(parent for parent in path.parents if parent.exists())  # its name may hold [ or *, and is no pattern
-    names = glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
-    if not names:
-        raise InputError(f"No file matches {path}.")
-    return [root / name for name in sorted(names)]
+def passed_over(sources: Sequence[str], used: Collection[Path]) -> list[str]:
+    """A note on files that lie beside those of a pattern and have their type, but are not `used`: a typo, perhaps."""
+    suffixes = tuple({file.suffix.lower() for file in used})
+    beside: set[Path] = set()
+    for source in sources:
+        root, rest = patterns.divided(Path(source).expanduser())
+        if rest:
+            folders = [name if name == "**" else "*" for name in rest[:-1]]
+            beside.update(patterns.globbed(root, "/".join([*folders, "*"])))
+    others = sorted(file for file in beside.difference(used) if has_suffix(file, suffixes) and not _is_lock(file))
+    if not others:
+        return []
+    common = os.path.commonpath([file.absolute().parent for file in beside])
+    names = listed((str(file.absolute().relative_to(common)) for file in others), most=3, width=200)
+    return [f"Passed over {counted(len(others), 'file')} that the pattern does not match: {names}."]
+
+
+def _matches(pattern: Path) -> list[Path]:
+    found = patterns.matches(pattern)
+    if not found:
+        raise InputError(f"No file matches {pattern}.")
+    return [path for path in found if path == pattern or not _is_lock(path)] or found
+
+
+def _is_lock(file: Path) -> bool:
+    return file.name.startswith("~$")  # Excel keeps such a lock file beside an open workbook
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    # Excel keeps a lock file, ~$name.xlsx, beside an open workbook.
-    files = [file for file in folder.iterdir() if has_suffix(file, TABLES) and not file.name.startswith((".", "~$"))]
+    files = [file for file in folder.iterdir() if has_suffix(file, TABLES) and not file.name.startswith(".")]
+    files = [file for file in files if not _is_lock(file)]
     if not files:
         raise InputError(f"The folder {folder} holds no table ({', '.join(TABLES)}).")
     return sorted(files)
