@@ -47,7 +47,7 @@ def _source(batches: Iterable[pa.RecordBatch], schema: pa.Schema, request: Reque
 
     def narrowed(column: pa.Field) -> pa.Field:
         is_number = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
-        is_narrowed = is_number and column.name not in as_text and not request.precise
+        is_narrowed = is_number and column.name not in as_text and not request.keeps_digits(column.name)
         return pa.field(column.name, pa.float32() if is_narrowed else column.type)
 
     narrow = pa.schema(map(narrowed, schema))

@@ -141,7 +141,7 @@ class _DelimitedFile:
         for name, cells in zip(self.names, sample, strict=True):
             values = cells.drop_null()
             if name not in as_text and len(values) and matches(values, rf"^[-+]?\d*[{mark}]?\d+([eE][-+]?\d+)?$").all():
-                types.append(pa.float64() if self.request.precise else pa.float32())
+                types.append(pa.float64() if self.request.keeps_digits(name) else pa.float32())
             else:
                 types.append(_CATEGORIES if 0 < 2 * len(values.unique()) <= len(values) else pa.string())
         return types

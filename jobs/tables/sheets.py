@@ -26,7 +26,8 @@ def read_sheets(paths: Sequence[Path], request: Request) -> tuple[list[Sheet], l
     """A sheet for each file, and notes on what was left out."""
     sheets, notes, rows = [], [], 0
     for path in paths:
-        source = _read(path, request)
+        fields = request.fields_of(path)
+        source = _read(path, request.without(fields))
         table, skipped = _without_skipped_rows(source.table, request.reading.skip_rows)
         table, unnamed = _with_names(table)
         sheet = Sheet(str(path), table, source.place, request.missing, request.reading.decimal, source.find_mark)
@@ -36,6 +37,7 @@ def read_sheets(paths: Sequence[Path], request: Request) -> tuple[list[Sheet], l
                 notes.append(f"Left out {name}, which has no name of its own (such as row numbers).")
         if not files.has_suffix(path, files.PARQUET + files.ARROW):
             _refuse_totals(sheet, table)
+        sheet.add_fields(fields)
         sheets.append(sheet)
         check_memory(f"The files up to {path}", rows := rows + len(sheet), len(sheet.names))
     if skipped_rows := sum(len(sheet.skipped_rows) for sheet in sheets):

@@ -1,8 +1,9 @@
 """What is asked of each format's reader, and what it gives back."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -20,6 +21,16 @@ class Request:
     only: tuple[str, ...] | None = None  # formats that store columns apart need read no others
     precise: bool = False  # keep numbers as float64
     markers: frozenset[str] = MISSING
+    fields_of: Callable[[Path], Mapping[str, str]] = lambda path: {}  # what a path says; each becomes a text column
+    exact: Callable[[str], bool] = lambda name: False  # numeric columns that keep all digits, such as clocks and ids
+
+    def keeps_digits(self, name: str) -> bool:
+        return self.precise or self.exact(name)
+
+    def without(self, fields: Iterable[str]) -> "Request":
+        """The request to one file, whose header need not name the fields of its path."""
+        lookup = Names(fields)
+        return replace(self, expected=tuple(name for name in self.expected if not lookup.find(name)))
 
     @cached_property
     def missing(self) -> frozenset[str]:

@@ -28,6 +28,11 @@ class Sheet:
         self.source, self.place, self.missing = source, place, missing
         self.names = list(dict.fromkeys(table.column_names))
         self.skipped_rows = np.empty(0, np.int64)  # indices among all data rows, ascending
+        self.fields: Mapping[str, str] = {}  # what the file's path says; each is also a column
+        self.rate: float | None = None  # samples a second, if a logger's header states it
+        self.units: Mapping[str, str] = {}  # by column, as the file spells them
+        self.lost_samples = np.empty(0, np.int64)  # for each sample in a dropped line, the row after it; ascending
+        self._origin: Callable[[Any], Any] = lambda rows: rows
         self._columns = dict(zip(table.column_names, table.columns, strict=True))
         self._twice = {name for name, count in Counter(table.column_names).items() if count > 1}
         self._rows = table.num_rows
@@ -50,8 +55,14 @@ class Sheet:
 
     def row_numbers(self, rows: Any) -> Any:
         """The numbers of these rows among the source's data rows, from 1, skipped ones included."""
+        rows = self._origin(rows)
         kept_before = self.skipped_rows - np.arange(len(self.skipped_rows))
         return rows + np.searchsorted(kept_before, rows, side="right") + 1
+
+    def sample_numbers(self) -> np.ndarray:
+        """Each row's place among the samples that were taken, from 0. Dropped lines leave their places free."""
+        rows = np.arange(len(self))
+        return rows + np.searchsorted(self.lost_samples, rows, side="right")
 
     def find(self, name: str) -> str | None:
         """How this sheet spells a column's name."""
@@ -83,6 +94,54 @@ class Sheet:
         twin = copy.copy(self)
         twin._columns = dict(self._columns)
         return twin
+
+    def with_columns(self, columns: Mapping[str, Any]) -> "Sheet":
+        """A sheet with these columns added or replaced. Each is an Arrow or NumPy array, as long as the sheet."""
+        twin = self.borrowed()
+        twin._put(columns)
+        return twin
+
+    def with_rows(self, columns: Mapping[str, Any], origin: Callable[[Any], Any]) -> "Sheet":
+        """A sheet of other rows, such as resampled ones, with only these columns and the fields.
+
+        `origin` turns a row, or an array of rows, into those of this sheet, whose lines messages then name.
+        """
+        twin = copy.copy(self)
+        twin._rows = len(next(iter(columns.values())))
+        twin._origin = lambda rows, earlier=self._origin: earlier(origin(rows))  # type: ignore[misc]
+        twin.lost_samples = self.lost_samples[:0]
+        twin._columns, twin.names = {}, []
+        twin._put({**columns, **{name: constant(value, len(twin)) for name, value in self.fields.items()}})
+        return twin
+
+    def take(self, rows: np.ndarray) -> "Sheet":
+        """A sheet of these rows, in this order."""
+        twin = self.with_rows({name: column.take(rows) for name, column in self._columns.items()}, rows.__getitem__)
+        twin._find_mark = lambda _, mark=self._mark: mark  # type: ignore[misc]
+        return twin
+
+    def add_fields(self, fields: Mapping[str, str]) -> None:
+        """Give each field of the file's path a column. A column of that name must agree with it."""
+        self.fields = {self.find(name) or name: value for name, value in fields.items()}
+        for name, value in self.fields.items():
+            if self.find(name):
+                self._check_agrees(name, value)
+        if fields:
+            self._put({name: constant(value, len(self)) for name, value in self.fields.items()})
+
+    def _check_agrees(self, name: str, value: str) -> None:
+        text = self.text(name)
+        differs = pa.array([meaning(cell) != meaning(value) for cell in text.dictionary.to_pylist()], pa.bool_())
+        rows = np.flatnonzero(differs.take(text.indices).fill_null(False))
+        if len(rows):
+            problem = f"the cell is {shown(text[rows[0]])}, but {{{name}}} in the file's path is {shown(value)}"
+            raise self.fault(rows[0], name, f"{problem}. Give the field another name, or write * in its place")
+
+    def _put(self, columns: Mapping[str, Any]) -> None:
+        for name, column in columns.items():
+            self._columns[name] = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+        self.names = list(dict.fromkeys([*self.names, *columns]))
+        self._lookup = Names(self.names)
 
     def release(self, name: str) -> None:
         self._columns.pop(self.spelling(name), None)
@@ -157,6 +216,11 @@ class Sheet:
         step = max(1, len(self) // 20_000)
         text = (column for column in self._columns.values() if column.type in (pa.string(), pa.large_string()))
         return self._stated_mark or self._find_mark(self._trimmed(column, step) for column in text)
+
+
+def constant(value: str, rows: int) -> pa.DictionaryArray:
+    """A column of one text. Zeros that are never written take no memory."""
+    return pa.DictionaryArray.from_arrays(np.zeros(rows, np.int8), pa.array([value], pa.string()), safe=False)
 
 
 def _as_arrow(column: Any) -> pa.Array:
