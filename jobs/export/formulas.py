@@ -28,7 +28,7 @@ def activation_formula(name: str) -> Term:
 def input_formula(kind: Any) -> Term:
     symbols: dict[str, Any] = {name: _Symbol(name) for name in ["x", *_PARAMETERS]}
     x = symbols.pop("x")
-    return _term(Input(0, kind, **symbols).apply(x))
+    return _term(Input(0, kind, **symbols).formula(x))
 
 
 def parameters_of(formula: Term) -> list[str]:
@@ -82,7 +82,7 @@ def _method(operation: str) -> Callable[..., "_Symbol"]:
 
 
 class _Symbol(NDArrayOperatorsMixin):
-    """Passes for an array in `Input.apply`, and for the `x` of an activation."""
+    """Passes for an array in `Input.formula`, and for the `x` of an activation."""
 
     def __init__(self, term: Term) -> None:
         self.term = term

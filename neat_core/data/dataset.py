@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from neat_core.data.cells import holds_numbers
+from neat_core.data.precision import needs_double
 from neat_core.data.reading import Recipe
-from neat_core.data.sheet import Sheet, joined_numbers, joined_text
+from neat_core.data.sheet import Sheet, joined_text
 
 MAX_CLASSES = 1_000
 MAX_CATEGORIES = 1_000
@@ -27,7 +28,7 @@ class Features:
     """Feature columns. A category is stored as its position in the column's `categories`, and a gap as NaN."""
 
     columns: tuple[Column, ...]
-    values: np.ndarray  # float32 (columns, rows)
+    values: np.ndarray  # (columns, rows) of float32, or of float64 if a column needs it
 
     @classmethod
     def from_table(cls, table: pa.Table) -> "Features":
@@ -35,26 +36,50 @@ class Features:
         return cls.from_sheets([Sheet.in_memory(table)], table.column_names, text)
 
     @classmethod
-    def from_sheets(cls, sheets: Sequence[Sheet], names: Sequence[str], text: Collection[str]) -> "Features":
-        """Move the named columns out of the sheets, one at a time, so that the table is never held twice."""
-        values = np.empty((len(names), sum(map(len, sheets))), np.float32)
+    def from_sheets(
+        cls, sheets: Sequence[Sheet], names: Sequence[str], text: Collection[str], double: bool | None = None
+    ) -> "Features":
+        """Move the named columns out of the sheets, one at a time, so that the table is never held twice.
+
+        A model says whether its values are `double`. For training, None leaves that to the columns.
+        """
+        values = np.empty((len(names), sum(map(len, sheets))), np.float64 if double else np.float32)
         columns = []
-        for name, row in zip(names, values, strict=True):
+        for position, name in enumerate(names):
             if name in text:
                 codes, categories = joined_text(sheets, name)
-                row[:] = np.where(codes < 0, np.nan, codes)
+                values[position] = np.where(codes < 0, np.nan, codes)
                 columns.append(Column(name, categories))
             else:
-                joined_numbers(sheets, name, out=row)
+                numbers = np.concatenate([sheet.numbers(name) for sheet in sheets])
+                if double is None and values.dtype == np.float32 and needs_double(numbers):
+                    values = _widened(values, filled=position)
+                values[position] = numbers
                 columns.append(Column(name))
             for sheet in sheets:
                 sheet.release(name)
-            if row.nbytes > _WORTH_RETURNING:
+            if values[position].nbytes > _WORTH_RETURNING:
                 pa.default_memory_pool().release_unused()
         return cls(tuple(columns), values)
 
     def __len__(self) -> int:
         return self.values.shape[1]
+
+    @property
+    def is_double(self) -> bool:
+        return self.values.dtype == np.float64
+
+    def narrowed(self) -> "Features":
+        """As float32, unless a column needs more. For use after leaving columns out, such as a clock or long ids."""
+        if not self.is_double or any(map(needs_double, self.values)):
+            return self
+        return Features(self.columns, self.values.astype(np.float32))
+
+
+def _widened(values: np.ndarray, filled: int) -> np.ndarray:
+    wide = np.empty(values.shape, np.float64)
+    wide[:filled] = values[:filled]
+    return wide
 
 
 @dataclass(frozen=True)

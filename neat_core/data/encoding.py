@@ -37,6 +37,17 @@ class Input:
     gain: float = 1.0
 
     def apply(self, cells: np.ndarray) -> np.ndarray:
+        """Of float64 cells only the distance from the centre is rounded, so that a large offset costs no digits."""
+        if cells.dtype != np.float64:
+            return self.formula(cells)
+        with np.errstate(over="ignore"):
+            return self.centered().formula((cells - self.center).astype(np.float32))
+
+    def centered(self) -> "Input":
+        """The same input, for cells from which the centre has been subtracted."""
+        return replace(self, fill=self.fill - self.center, center=0.0)
+
+    def formula(self, cells: np.ndarray) -> np.ndarray:
         if self.kind in ("category", "missing"):
             u = (np.isnan(cells) if self.kind == "missing" else cells == self.category).astype(np.float32)
         else:
@@ -110,6 +121,7 @@ def shortest(number: float) -> float:
 def _number_inputs(column: int, known: np.ndarray, scaling: Scaling) -> list[Input]:
     if len(known) == 0 or known.min() == known.max():
         return []
+    stored = float if known.dtype == np.float64 else shortest
     mean = known.mean(dtype=np.float64)
     if scaling == "none":
         return [Input(column, "number", fill=shortest(mean), limit=1e30)]
@@ -117,8 +129,8 @@ def _number_inputs(column: int, known: np.ndarray, scaling: Scaling) -> list[Inp
     variance = squares.mean()
     if scaling == "standard" or np.square(squares, out=squares).mean() < HEAVY_TAILS * variance * variance:
         scale = min(1 / np.sqrt(variance), 1e30)
-        return [Input(column, "number", fill=shortest(mean), center=shortest(mean), scale=shortest(scale))]
-    median = shortest(np.median(known))
+        return [Input(column, "number", fill=stored(mean), center=stored(mean), scale=shortest(scale))]
+    median = stored(np.median(known))
     spread = float(np.median(np.abs(known[known != median] - median)))
     squashed = Input(column, "squashed", fill=median, center=median, scale=shortest(min(1 / spread, 1e30)))
     u = squashed.apply(known)

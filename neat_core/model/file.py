@@ -1,7 +1,7 @@
 """model.json. The kernels check no bounds, so a file is checked in full before it becomes arrays."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Final, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -16,6 +16,7 @@ from neat_core.names import shown
 from neat_core.settings.schema import ActivationName
 from neat_core.simd.activations import ACTIVATION_NAMES
 
+FORMAT: Final = 2
 MAX_BYTES = 256_000_000
 _LARGEST = 3.4028235e38
 Float32 = Annotated[float, Field(ge=-_LARGEST, le=_LARGEST)]
@@ -35,7 +36,7 @@ class NodeEntry(_Strict):
 
 
 class ModelFile(_Strict):
-    format: Literal[1]
+    format: Literal[1, 2]
     target: Target
     target_scale: TargetScale
     recipe: Recipe = Recipe()
@@ -49,7 +50,7 @@ class ModelFile(_Strict):
     ) -> Self:
         entries = list(map(node_entries, networks))
         return cls(
-            format=1, target=target, target_scale=target_scale, columns=encoding.columns, inputs=encoding.inputs,
+            format=FORMAT, target=target, target_scale=target_scale, columns=encoding.columns, inputs=encoding.inputs,
             networks=entries, recipe=recipe,
         )  # fmt: skip
 
@@ -58,6 +59,7 @@ class ModelFile(_Strict):
         try:
             return cls.model_validate_json(text)
         except ValidationError as error:
+            _refuse_newer_format(error)
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"]))
             problem = first["msg"].removeprefix("Value error, ")
@@ -123,6 +125,15 @@ class ModelFile(_Strict):
                 if _repeats(node.sources):  # twin nodes would disagree on how many sources they have in common
                     raise ValueError("a node lists a source twice")
         return self
+
+
+def _refuse_newer_format(error: ValidationError) -> None:
+    for fault in error.errors():
+        if fault["loc"] == ("format",) and isinstance(fault["input"], int) and fault["input"] > FORMAT:
+            raise InputError(
+                f"the model has format {fault['input']}, from a newer neat-cluster. This one reads formats up to "
+                f"{FORMAT}: upgrade it."
+            ) from None
 
 
 def _repeats(items: Sequence[str | int]) -> bool:

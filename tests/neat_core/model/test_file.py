@@ -51,6 +51,21 @@ def test_a_table_that_does_not_fit_is_refused(table, expected):
         loaded(hand_model()).predict(table)
 
 
+def test_a_model_of_format_1_is_written_again_with_only_that_number_changed():
+    released = (
+        '{"format":1,"target":{"kind":"values","columns":["y"]},"target_scale":[[0.5],[2.0]],'
+        '"recipe":{"missing":["-999"],"windows":{"size":3,"stride":2}},"columns":[["x_mean",null]],'
+        '"inputs":[{"column":0,"kind":"number","center":0.1}],'
+        '"networks":[[{"activation":"identity","bias":0.0,"sources":[0],"weights":[0.3]}]]}\n'
+    )
+    assert Model.from_json(released).to_json() == released.replace('"format":1', '"format":2')
+
+
+def test_a_newer_format_is_called_that():
+    with pytest.raises(InputError, match="format 3, from a newer neat-cluster"):
+        loaded({"novelty": []} | hand_model() | {"format": 3})
+
+
 def changed(model, path, value):
     part = model
     for key in path[:-1]:
@@ -62,7 +77,7 @@ def changed(model, path, value):
 @pytest.mark.parametrize(
     ("path", "value"),
     [
-        (["format"], 2),
+        (["format"], 0),
         (["networks"], []),
         (["networks", 0], []),
         (["networks", 0, 0, "sources", 0], 3),
