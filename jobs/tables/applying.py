@@ -38,7 +38,8 @@ def read_for(model: Model, paths: Sequence[Path], reading: Reading, labelled: bo
     text = [column.name for column in columns if column.categories is not None]
     as_text = (*text, *groups, *(truth if model.target.kind == "label" else ()))
     markers = gap_markers(recipe, columns).difference(model.target.classes)
-    sheets, notes = read_sheets(paths, Request(reading, expected, as_text, (*expected, *groups), markers=markers))
+    request = Request(reading, expected, as_text, (*expected, *groups), recipe.double, markers)
+    sheets, notes = read_sheets(paths, request)
     extracted = extract_features(sheets, model.used_columns, recipe)
     return sheets, extracted._replace(notes=notes + extracted.notes)
 
@@ -46,7 +47,7 @@ def read_for(model: Model, paths: Sequence[Path], reading: Reading, labelled: bo
 def load_labelled(model: Model, paths: Sequence[Path], reading: Reading) -> tuple[Dataset, list[str]]:
     """The labelled rows. Their classes are the model's, followed by any it never saw."""
     sheets, (features, starts, notes) = read_for(model, paths, reading, labelled=True)
-    truth = targets.read_truth(sheets, model.target, reading)
+    truth = targets.read_truth(sheets, model.target, reading, model.recipe.double)
     stored = model.recipe.subject
     subject = reading.subject or (stored if stored and all(sheet.find(stored) for sheet in sheets) else None)
     subjects = read_subjects(sheets, subject, needed=truth.codes() >= 0)

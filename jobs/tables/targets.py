@@ -7,8 +7,9 @@ import numpy as np
 
 from jobs.data_settings import JobData
 from neat_core.data.dataset import MANY_NUMERIC_CLASSES, MAX_CLASSES, Target
+from neat_core.data.precision import needs_double
 from neat_core.data.reading import Reading
-from neat_core.data.sheet import Sheet, fault_at, joined_numbers, joined_text, sorted_codes
+from neat_core.data.sheet import Sheet, fault_at, joined_text, sorted_codes
 from neat_core.errors import InputError
 from neat_core.names import folded, meaning, shown
 from neat_core.signals.windows import WindowSettings, is_uniform, window_statistics
@@ -35,14 +36,16 @@ class Truth(NamedTuple):
         return Truth(Target("label", self.target.columns, classes), codes)
 
 
-def read_truth(sheets: Sequence[Sheet], target: Target, reading: Reading) -> Truth:
-    """The columns of `target`. For a label, the classes are those found."""
+def read_truth(sheets: Sequence[Sheet], target: Target, reading: Reading, double: bool | None) -> Truth:
+    """The columns of `target`. For a label, the classes are those found. `double` is as in `Features.from_sheets`."""
     if target.kind == "label":
         codes, labels = joined_text(sheets, target.columns[0])
         if reading.rename_labels:
             codes, labels = sorted_codes(codes, [reading.rename_labels.get(label, label) for label in labels])
         return Truth(Target("label", target.columns, labels), codes)
-    values = np.stack([joined_numbers(sheets, name) for name in target.columns], axis=1)
+    columns = [np.concatenate([sheet.numbers(name) for sheet in sheets]) for name in target.columns]
+    is_double = target.kind == "values" and (any(map(needs_double, columns)) if double is None else double)
+    values = np.stack(columns, axis=1, dtype=np.float64 if is_double else np.float32)
     if target.kind == "probabilities":
         values = _probabilities(sheets, target.columns, values, reading.normalize_probabilities)
     return Truth(target, values)

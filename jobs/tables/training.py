@@ -1,6 +1,7 @@
 """Reading a job's files into a dataset."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from jobs.tables import targets
 from jobs.tables.columns import choose_columns
 from jobs.tables.files import find_files
 from jobs.tables.limits import check_memory
+from jobs.tables.patterns import fields_of
 from jobs.tables.screening import check_files_are_subjects, suspicions, useless_columns
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
@@ -26,8 +28,6 @@ from neat_core.names import counted, listed, shown
 
 if TYPE_CHECKING:
     from neat_core.model.model import Model
-
-_LEAST_RANGE = 1e-5  # of a numeric target, as a share of its size: about a hundred steps of a float32
 
 
 def load_dataset(job: Job, start: "Model | None" = None) -> tuple[Dataset, list[str]]:
@@ -69,7 +69,7 @@ def request_for(job: Job, precise: bool = False) -> Request:
     as_text = (*labels, *_groups(data), *data.categorical)
     needed = (*dict.fromkeys(chain(*every)), *_groups(data), *data.features)
     only = (*needed, *data.categorical, *data.ignore) if data.features and not precise else None
-    return Request(data, needed, as_text, only, precise)
+    return Request(data, needed, as_text, only, precise, fields_of=partial(fields_of, patterns=data.files))
 
 
 def load_with_rows(job: Job) -> tuple[Dataset, np.ndarray, list[str]]:
@@ -80,7 +80,8 @@ def load_with_rows(job: Job) -> tuple[Dataset, np.ndarray, list[str]]:
 def _from_sheets(job: Job, sheets: list[Sheet], notes: list[str]) -> tuple[Dataset, np.ndarray, list[str]]:
     data, windows = job.data, job.data.windows
     _check_sheets(sheets, data)
-    truth = targets.read_truth(sheets, _target(job, sheets[0]), data)
+    double = False if data.is_format_1 else None
+    truth = targets.read_truth(sheets, _target(job, sheets[0]), data, double)
     targets.check_classes(sheets, truth, data)
     subjects = read_subjects(sheets, data.subject, needed=truth.codes() >= 0)
     starts, window_notes = find_windows(sheets, windows, data.subject) if windows else (None, [])
@@ -89,7 +90,7 @@ def _from_sheets(job: Job, sheets: list[Sheet], notes: list[str]) -> tuple[Datas
 
     roles = (*data.targets, *chain(*job.study.targets), *_groups(data))  # one target would give another away
     names, text, column_notes = choose_columns(sheets, data, roles)
-    features = Features.from_sheets(sheets, names, text)
+    features = Features.from_sheets(sheets, names, text, double)
     if subjects[0] is not None and not data.subject and not data.features:
         check_files_are_subjects(features, subjects[0])
     useless = useless_columns(features, subjects[0], are_chosen=bool(data.features))
@@ -97,6 +98,10 @@ def _from_sheets(job: Job, sheets: list[Sheet], notes: list[str]) -> tuple[Datas
     features = _compacted(features, set().union(*useless.values()), None if windows or keep.all() else keep)
     if not features.columns:
         raise InputError(" ".join(["No column is left to learn from.", *column_notes]))
+    if truth.values.dtype == np.float64:
+        features = Features(features.columns, features.values.astype(np.float64, copy=False))
+    else:
+        features = features.narrowed()
     if windows and starts is not None:
         starts = starts[keep]
         columns = window_columns(features.columns, windows)
@@ -108,7 +113,9 @@ def _from_sheets(job: Job, sheets: list[Sheet], notes: list[str]) -> tuple[Datas
     if text:
         check_memory("With a column for each category", len(features) / 3, inputs, "Leave some out with data.ignore")
 
-    recipe = Recipe(missing=data.missing, windows=windows, subject=data.subject if windows else None)
+    recipe = Recipe(
+        missing=data.missing, windows=windows, subject=data.subject if windows else None, double=features.is_double
+    )
     codes, subject_names = subjects_of(subjects, keep if starts is None else starts)
     dataset = Dataset(features, truth.target, truth.values, codes, subject_names, None, recipe, starts)
     _check_target_varies(dataset)
@@ -152,12 +159,8 @@ def _compacted(features: Features, left_out: set[str], rows: np.ndarray | None) 
 def _check_target_varies(dataset: Dataset) -> None:
     if dataset.target.kind == "values":
         for name, values in zip(dataset.target.columns, dataset.targets.T, strict=True):
-            low, high = float(values.min()), float(values.max())
-            if high - low <= _LEAST_RANGE * abs(high):
-                raise InputError(
-                    f"The target {shown(name)} is about {high:.6g} in every row. Numbers keep seven digits: "
-                    "if it varies beyond those, subtract its mean first."
-                )
+            if values.min() == values.max():
+                raise InputError(f"The target {shown(name)} is {values[0]:.6g} in every row.")
     if len(dataset.target.classes) == 1:
         name, only = dataset.target.columns[0], dataset.target.classes[0]
         raise InputError(f"The target {shown(name)} is {shown(only)} in every row. Training needs two classes or more.")

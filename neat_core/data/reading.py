@@ -1,18 +1,58 @@
 """What a model remembers of how its data was read."""
 
-from pydantic import Field
+from typing import Annotated, Any
+
+from pydantic import Field, model_validator
 
 from neat_core.data.file_format import FileFormat
 from neat_core.data.subjects import SubjectSettings
-from neat_core.settings.schema import Section
+from neat_core.settings.schema import DataSection, Section
+from neat_core.signals.units import Unit
 from neat_core.signals.windows import WindowSettings
 
+Rate = Annotated[float, Field(ge=1e-18, le=1e12)]
+NO_CLOCK = "none"
 
-class Reading(FileFormat, SubjectSettings):
+
+class Timing(DataSection):
+    """When the samples were taken."""
+
+    time: str | None = None  # the clock's column, or NO_CLOCK
+    time_unit: Unit | None = None
+    rate: Rate | None = None
+    join: str | None = None  # the field of the path that names a file's sensor
+
+
+class Annotations(Section):
+    """A file that lists labelled stretches of the recordings."""
+
+    file: str
+    columns: tuple[str, ...] = ()
+    names: str | None = None  # a file with a code and its name on each line
+    from_start: bool = False  # times are seconds since a file's first sample, whatever its clock says
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_text_as_the_file(cls, given: Any) -> Any:
+        return {"file": given} if isinstance(given, str) else given
+
+
+class Reading(FileFormat, SubjectSettings, Timing):
     """How the files are written. Commands that apply a model take these too."""
 
+    annotations: Annotations | None = None
     rename_labels: dict[str, str] = Field(default_factory=dict)
+    drop_labels: tuple[str, ...] = ()
     normalize_probabilities: bool = False
+
+
+class Sampling(Section):
+    """How often the samples of a model's windows were taken."""
+
+    rate: Rate | None = None
+    is_per_second: bool = True  # else the rate is per unit of a clock whose unit was not known
+    slowest: dict[str, Rate] = Field(default_factory=dict)  # by sensor, the lowest rate that training raised to `rate`
+    sensors: tuple[str, ...] = ()  # those that were joined; each one's name starts those of its channels
 
 
 class Recipe(Section):
@@ -21,3 +61,7 @@ class Recipe(Section):
     missing: tuple[str, ...] = ()  # the user's own markers of a gap
     windows: WindowSettings | None = None
     subject: str | None = None  # the column whose changes end a window
+    sampling: Sampling | None = None  # None if no clock was looked for: without windows, and in version 0.1
+    patterns: tuple[str, ...] = ()  # the ends of the paths, with their fields
+    reading: Reading = Reading()
+    double: bool = False  # whether numbers keep 64 bits

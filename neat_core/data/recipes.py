@@ -59,7 +59,7 @@ def source_columns(columns: Sequence[Column], recipe: Recipe) -> list[Column]:
 
 def windowed(signal: Features, columns: Sequence[Column], starts: np.ndarray, size: int) -> Features:
     """Compute window columns. A text column gives its value in the window's last row."""
-    values = np.empty((len(columns), len(starts)), np.float32)
+    values = np.empty((len(columns), len(starts)), signal.values.dtype)
     position = {column.name: index for index, column in enumerate(columns)}
     statistics: dict[str, list[str]] = {}
     for column in columns:
@@ -87,7 +87,7 @@ def extract_features(sheets: Sequence[Sheet], columns: Sequence[Column], recipe:
     windows = recipe.windows
     starts, notes = find_windows(sheets, windows, recipe.subject) if windows else (None, [])
     text = {source.name for source in sources if source.categories is not None}
-    features = Features.from_sheets(sheets, [source.name for source in sources], text)
+    features = Features.from_sheets(sheets, [source.name for source in sources], text, recipe.double)
     if windows and starts is not None:
         features = windowed(features, columns, starts, windows.size)
     respelled = []

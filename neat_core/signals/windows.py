@@ -5,20 +5,37 @@ from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from neat_core.errors import InputError
+from neat_core.names import meaning, shown
 from neat_core.settings.schema import Section
+from neat_core.signals.units import seconds_in
 
 Statistic = Literal["mean", "std", "min", "max", "range", "rms"]
+MAX_ROWS = 10**7
 _CACHED_ROWS = 2**15
 _LARGEST = np.finfo(np.float32).max
 
 
-class WindowSettings(Section):
-    size: Annotated[int, Field(ge=1, le=10**7)]
-    stride: Annotated[int, Field(ge=1, le=10**7)]
+def _rows_or_duration(given: Any) -> int | str:
+    text = str(given).strip()
+    if seconds_in(text):
+        return text
+    rows = meaning(text)
+    if isinstance(rows, float) and rows.is_integer() and 1 <= rows <= MAX_ROWS:
+        return int(rows)
+    raise ValueError(f"give from 1 to {MAX_ROWS:,} rows, or a time such as 2s or 500ms, and not {shown(text)}")
+
+
+class GivenWindows(Section):
+    """Windows as a job gives them: in rows or in time."""
+
+    size: Annotated[int | str, BeforeValidator(_rows_or_duration)]
+    stride: Annotated[int | str, BeforeValidator(_rows_or_duration)]
     statistics: Annotated[tuple[Statistic, ...], Field(min_length=1)] = ("mean", "std", "min", "max")
     recording: str | None = None
+    label: Literal["pure", "majority", "last"] = "pure"
 
     @model_validator(mode="before")
     @classmethod
@@ -26,6 +43,32 @@ class WindowSettings(Section):
         if isinstance(given, dict) and given.get("stride") is None and "size" in given:
             return given | {"stride": given["size"]}
         return given
+
+    def in_rows(self, rate: float | None) -> "WindowSettings":
+        """`rate` is in samples a second."""
+        rows = {key: _rows(key, length, rate) for key, length in (("size", self.size), ("stride", self.stride))}
+        return WindowSettings.model_validate(self.model_dump() | rows)
+
+
+class WindowSettings(GivenWindows):
+    """Windows as a model has them: in rows."""
+
+    size: Annotated[int, Field(ge=1, le=MAX_ROWS)]
+    stride: Annotated[int, Field(ge=1, le=MAX_ROWS)]
+
+
+def _rows(key: str, length: int | str, rate: float | None) -> int:
+    if isinstance(length, int):
+        return length
+    if rate is None:
+        raise InputError(
+            f"data.windows.{key} is {length}, but the files have no clock. Set data.rate to their samples a second, "
+            "name the clock's column in data.time, or give the windows in rows."
+        )
+    rows = (seconds_in(length) or 0) * rate
+    if not 0.5 <= rows <= MAX_ROWS:
+        raise InputError(f"data.windows.{key}: at {rate:g} Hz, {length} is {rows:g} rows. Give from 1 to {MAX_ROWS:,}.")
+    return int(rows + 0.5)
 
 
 def window_starts(begins_recording: np.ndarray, settings: WindowSettings) -> np.ndarray:
@@ -39,22 +82,24 @@ def window_starts(begins_recording: np.ndarray, settings: WindowSettings) -> np.
 
 def changes(codes: np.ndarray) -> np.ndarray:
     """Which rows differ from the row before. The first does not."""
-    return np.diff(codes, prepend=codes[:1]) != 0
+    differs = np.zeros(len(codes), bool)
+    np.not_equal(codes[1:], codes[:-1], out=differs[1:])
+    return differs
 
 
 def is_uniform(codes: np.ndarray, starts: np.ndarray, size: int) -> np.ndarray:
     """Which windows hold one code throughout."""
-    runs = np.cumsum(changes(codes))
-    return runs[starts] == runs[starts + size - 1]
+    borders = np.flatnonzero(changes(codes))
+    return borders.searchsorted(starts, side="right") == borders.searchsorted(starts + size)
 
 
 def window_statistics(signal: np.ndarray, starts: np.ndarray, size: int, statistics: Sequence[str]) -> np.ndarray:
-    """float32 (statistics, windows) over the samples that are not gaps. The time does not depend on `size`.
+    """(statistics, windows), in the signal's type, over the samples that are not gaps. `size` costs no time.
 
     Cut into blocks of `size` rows, a window is the tail of one block and the head of the next, so running totals
     from both ends of each block give every window. Only exactly rounded operations are used, in a fixed order.
     """
-    result = np.empty((len(statistics), len(starts)), np.float32)
+    result = np.empty((len(statistics), len(starts)), signal.dtype)
     step = size * max(8, _CACHED_ROWS // size)
     for first in range(0, len(signal), step):
         low, high = np.searchsorted(starts, [first, first + step])

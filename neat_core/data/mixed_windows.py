@@ -1,0 +1,25 @@
+"""What a dataset of windows keeps besides its rows, so that a model can be scored on every window."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Episodes(NamedTuple):
+    """Unbroken runs of one label."""
+
+    starts: np.ndarray  # the first sample of each, ascending
+    labels: np.ndarray
+    subjects: np.ndarray
+    has_pure_window: np.ndarray
+
+
+class MixedWindows(NamedTuple):
+    """The windows that hold more than one label. A dataset's own rows may include some of them."""
+
+    starts: np.ndarray  # ascending, as `Dataset.window_starts`
+    values: np.ndarray  # (columns, windows), as the dataset's `Features.values`
+    labels: np.ndarray  # what a device's answer would be judged by: positions in `classes`
+    subjects: np.ndarray
+    classes: tuple[str, ...]  # of all samples, so it may have some that the dataset lacks
+    episodes: Episodes
