@@ -1,5 +1,7 @@
 """The command line: which commands there are, and which exit status each kind of ending gets."""
 
+import codecs
+import io
 import os
 import sys
 
@@ -53,8 +55,33 @@ def neat_cluster() -> None:
 
 
 def main() -> None:
+    _print_any_text()
     try:
         app(prog_name="neat-cluster")
     except tuple(EXIT_STATUS) as error:
-        print(f"neat-cluster: {error}", file=sys.stderr)
+        print(f"neat-cluster: {_message(error)}", file=sys.stderr)
         exit_process(next(code for kind, code in EXIT_STATUS.items() if isinstance(error, kind)))
+
+
+def _message(error: Exception) -> str:
+    """Without the number that Python puts before a message from the system."""
+    if isinstance(error, OSError) and error.strerror and not error.filename:
+        return f"{error.strerror}."
+    return str(error)
+
+
+def _print_any_text() -> None:
+    """A terminal's encoding may lack the letters of a label."""
+    codecs.register_error("neat-cluster", _spell_out)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="neat-cluster")
+
+
+def _spell_out(error: UnicodeError) -> tuple[str | bytes, int]:
+    """The bytes of a path stay as they were given. A letter that the encoding lacks becomes an escape."""
+    assert isinstance(error, UnicodeEncodeError)  # these streams are never read
+    try:
+        return codecs.lookup_error("surrogateescape")(error)
+    except UnicodeError:
+        return codecs.backslashreplace_errors(error)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from jobs.commands.options import AsJson, Overrides, Sources, Targets
+from jobs.commands.options import AsJson, Force, Overrides, Sources, Targets
 
 
 def balance(
@@ -13,6 +13,7 @@ def balance(
     target: Targets = None,
     overrides: Overrides = None,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Write a subsample in which subjects and classes count equally.
 
@@ -21,7 +22,8 @@ def balance(
     import numpy as np
 
     from jobs.job import load_job
-    from jobs.tables.balanced import balanced_table, describe_balance
+    from jobs.storage.destinations import protect_other_kinds
+    from jobs.tables.balanced import balanced_table, describe_balance, holds_balanced_rows, whole_table
     from jobs.tables.files import find_files
     from jobs.tables.training import load_with_rows
     from jobs.tables.writing import check_destination, write_table
@@ -33,6 +35,10 @@ def balance(
     for note in notes:
         typer.echo(note, err=True)
     balanced = balancing.balance(dataset, np.arange(len(dataset)), job.data, job.seed)
-    table = balanced_table(job, dataset, np.flatnonzero(is_kept), balanced)
+    whole = whole_table(job, dataset, np.flatnonzero(is_kept))
+    if not force:
+        kind = "a balanced table of these rows"
+        protect_other_kinds(out, kind, lambda old: holds_balanced_rows(old, job, dataset, whole, balanced))
+    table = balanced_table(job, whole, balanced)
     write_table(out, len(table), table.__getitem__)
     typer.echo(json.dumps(balanced.report, indent=2) if as_json else "\n".join(describe_balance(balanced.report)))

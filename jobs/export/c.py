@@ -1,5 +1,6 @@
 """One C99 header. The networks are tables that one short loop walks, so a connection costs 5 or 6 bytes."""
 
+import hashlib
 import re
 import textwrap
 from collections.abc import Iterable
@@ -9,6 +10,7 @@ import numpy as np
 
 from jobs.export.formulas import Term, activation_formula, input_formula, multiplications_in, parameters_of, spell_out
 from jobs.export.source import ARITHMETIC, render
+from neat_core.data.recipes import source_columns
 from neat_core.errors import InputError
 from neat_core.model.model import Model
 from neat_core.names import shown
@@ -59,6 +61,8 @@ def export(model: Model, prefix: str = "model") -> bytes:
         model,
         p=prefix,
         P=prefix.upper(),
+        fingerprint=hashlib.sha256(model.to_json().encode()).hexdigest()[:16],
+        sizes=_sizes(model),
         cost=cost(model),
         slots=_slots(model),
         parameters=list(dict.fromkeys(name for formula in encodings.values() for name in parameters_of(formula))),
@@ -70,6 +74,17 @@ def export(model: Model, prefix: str = "model") -> bytes:
         unsigned=_unsigned,
         wrapped=_wrapped,
     ).encode()
+
+
+def _sizes(model: Model) -> dict[str, float]:
+    """The header's macros, without their prefix."""
+    target, windows = model.target, model.recipe.windows
+    sizes: dict[str, float] = {"FEATURES": len(model.encoding.columns)}
+    sizes["CLASSES" if target.classes else "TARGETS"] = len(target.classes or target.columns)
+    if windows:
+        channels = source_columns(model.encoding.columns, model.recipe)
+        sizes |= {"CHANNELS": len(channels), "WINDOW_SIZE": windows.size, "WINDOW_STRIDE": windows.stride}
+    return sizes
 
 
 def _kinds(model: Model) -> list[str]:

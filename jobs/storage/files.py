@@ -1,26 +1,17 @@
-"""Writing files so that a crash leaves the old content or the new, never a part."""
+"""Writing and reading the files of a run's or a study's folder."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
+from neat_core import files
 from neat_core.errors import InputError
 
-PARTIAL = ".partial"  # a folder has one writer, so one name will do, and crashes leave no pile of files
+PARTIAL = ".partial"  # a folder has one writer, so one name will do
 
 
 def write_atomically(path: Path, content: bytes, partial_name: str = PARTIAL) -> None:
-    partial = path.parent / partial_name
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-    _sync_folder(path.parent)
+    files.write_atomically(path, content, partial_name)
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -35,11 +26,3 @@ def read_json(path: Path) -> Any:
         return None
     except ValueError as error:
         raise InputError(f"{path} is damaged: {error}") from error
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -1,6 +1,7 @@
 """A job's rows after balancing, as a table that can be trained on again."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -9,23 +10,51 @@ from jobs.job import Job
 from jobs.tables.files import find_files
 from jobs.tables.sheets import read_sheets
 from jobs.tables.training import request_for
+from jobs.tables.writing import read_written
+from jobs.tables.written import positions_in
 from jobs.text import text_table
-from neat_core.data.balancing import Balanced, BalanceReport
+from neat_core.data.balancing import Balanced, BalanceReport, balance
 from neat_core.data.dataset import Dataset
 from neat_core.data.sheet import Sheet
 from neat_core.names import Names
 
+_WEIGHT = "weight"
 
-def balanced_table(job: Job, dataset: Dataset, source_rows: np.ndarray, balanced: Balanced) -> pa.Table:
-    """The kept rows with all their columns, or the kept windows. Subjects and weights get a column if they need one."""
+
+def whole_table(job: Job, dataset: Dataset, source_rows: np.ndarray) -> pa.Table:
+    """The dataset's rows with all their columns, or its windows. Subjects get a column if they need one."""
     if job.data.windows:
-        table = pa.table(dict(_window_columns(dataset))).take(balanced.rows)
+        table = pa.table(dict(_window_columns(dataset)))
     else:
-        table = _source_table(job, dataset).take(source_rows[balanced.rows])
+        table = _source_table(job, dataset).take(source_rows)
     if dataset.subjects is not None and (job.data.windows or not job.data.subject):
-        subjects = pa.array(dataset.subject_names).take(dataset.subjects[balanced.rows])
+        subjects = pa.array(dataset.subject_names).take(dataset.subjects)
         table = _with_column(table, job.data.subject or "subject", subjects)
-    return _with_column(table, "weight", pa.array(balanced.weights)) if job.data.balance == "weights" else table
+    return table
+
+
+def balanced_table(job: Job, whole: pa.Table, balanced: Balanced) -> pa.Table:
+    table = whole.take(balanced.rows)
+    return _with_column(table, _WEIGHT, pa.array(balanced.weights)) if job.data.balance == "weights" else table
+
+
+def holds_balanced_rows(path: Path, job: Job, dataset: Dataset, whole: pa.Table, balanced: Balanced) -> bool:
+    """A CSV has no room for a mark. So a file counts as ours if it can be made again: all its rows are among
+    `whole`, and they have weights, or are the very rows of `balanced`, or are a subsample as even as ours are.
+    """
+    table = read_written(path)
+    rows = None if table is None else positions_in(whole, table)
+    if table is None or rows is None or len(rows) == 0:
+        return False
+    if added := table.column_names[whole.num_columns :]:
+        return [name.rstrip("_") for name in added] == [_WEIGHT]
+    if positions_in(whole.take(balanced.rows), table) is not None and len(rows) == len(balanced.rows):
+        return True
+    before, after = balanced.report["before"], balanced.report["after"]
+    found = balance(dataset, rows, job.data.model_copy(update={"balance": "none"}), job.seed).report["before"]
+    has_every_subject = found["counts"].keys() == before["counts"].keys()
+    is_even = found["imbalance"] <= max(job.data.balance_tolerance, 2 * after["imbalance"])
+    return has_every_subject and is_even and found["rows"] < before["rows"]
 
 
 def _with_column(table: pa.Table, name: str, column: pa.Array) -> pa.Table:

@@ -1,6 +1,7 @@
 """Writing a table of results: CSV unless the file's name says otherwise."""
 
 import csv
+import gzip
 import io
 import os
 import re
@@ -9,14 +10,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.csv
 
-from cluster.storage import require_lasting
+from jobs.storage.destinations import protect_inputs
 from jobs.tables import files
 from neat_core.errors import InputError
 from neat_core.evaluator import usable_cores
+from neat_core.files import replacing
 
 _CELLS_AT_ONCE = 2**18
 # A spreadsheet would run these. Labels such as -1, + or -ve are harmless and stay as they are.
@@ -27,11 +30,9 @@ def check_destination(out: Path | None, sources: Iterable[Path]) -> None:
     """Refuse, before any work, what could not be written or would replace an input."""
     if out is None:
         return
-    require_lasting(out)
     if out.is_dir() or files.has_suffix(out, files.WORKBOOK):
         raise InputError(f"--out {out}: give the name of a .csv, .tsv, .csv.gz, .parquet or .arrow file.")
-    if out.exists() and any(source.exists() and out.samefile(source) for source in sources):
-        raise InputError(f"--out {out} is one of the inputs, and would be overwritten.")
+    protect_inputs(out, sources)
     if not os.access(out if out.exists() else out.parent, os.W_OK):
         raise InputError(f"--out {out} cannot be written: its folder is absent, or permission is lacking.")
 
@@ -51,7 +52,7 @@ def write_table(out: Path | None, rows: int, part: Callable[[slice], pa.Table]) 
                     for table in threads.map(part, slices):
                         file.write_table(table)
                 return
-            delimiter = "\t" if out and files.has_suffix(out, (".tsv", ".tsv.gz")) else ","
+            delimiter = _delimiter(out) if out else ","
             sink.write(_header(schema.names, delimiter))
             for text in threads.map(lambda some: _csv(part(some), delimiter), slices):
                 sink.write(text)
@@ -59,23 +60,50 @@ def write_table(out: Path | None, rows: int, part: Callable[[slice], pa.Table]) 
         threads.shutdown(cancel_futures=True)
 
 
+def read_written(path: Path, only_header: bool = False) -> pa.Table | None:
+    """A table that `write_table` may have written, or None. The cells of a text file stay text."""
+    try:
+        if files.has_suffix(path, files.PARQUET):
+            from pyarrow.parquet import ParquetFile
+
+            file = ParquetFile(path)
+            return file.schema_arrow.empty_table() if only_header else file.read()
+        if files.has_suffix(path, files.ARROW):
+            return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+        parsing = pyarrow.csv.ParseOptions(delimiter=_delimiter(path), newlines_in_values=True)
+        names = pyarrow.csv.open_csv(_unzipped(path), parse_options=parsing).schema.names
+        as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
+        reader = pyarrow.csv.open_csv(_unzipped(path), parse_options=parsing, convert_options=as_text)
+        return reader.schema.empty_table() if only_header else reader.read_all()
+    except (OSError, pa.ArrowException, UnicodeError):
+        return None
+
+
+def _unzipped(path: Path) -> pa.NativeFile:
+    return pa.input_stream(path, "gzip" if _is_zipped(path) else None)
+
+
+def _is_zipped(path: Path) -> bool:
+    return files.has_suffix(path, (".gz",))
+
+
+def _delimiter(path: Path) -> str:
+    return "\t" if files.has_suffix(path, (".tsv", ".tsv.gz")) else ","
+
+
 @contextmanager
-def _opened(out: Path | None) -> Iterator[io.IOBase | pa.NativeFile]:
-    """A file appears whole or not at all."""
+def _opened(out: Path | None) -> Iterator[BinaryIO | gzip.GzipFile]:
+    """Tables are UTF-8 on stdout too, whatever encoding the terminal's messages have."""
     if out is None:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-    elif out.exists() and not out.is_file():  # such as /dev/null, which must not be replaced
-        with out.open("wb") as device:
-            yield device
-    else:
-        partial = out.resolve().with_name(f".{os.getpid()}.partial")
-        try:
-            with pa.output_stream(partial, "gzip" if out.suffix.lower() == ".gz" else None) as sink:
-                yield sink
-            partial.replace(out.resolve())
-        finally:
-            partial.unlink(missing_ok=True)
+        return
+    with replacing(out) as file:
+        if _is_zipped(out):
+            with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as zipped:
+                yield zipped
+        else:
+            yield file
 
 
 def _as_text(cell: str) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from neat_core.data.cells import holds_numbers
+from neat_core.data.mixed_windows import MixedWindows
 from neat_core.data.precision import needs_double
 from neat_core.data.reading import Recipe
 from neat_core.data.sheet import Sheet, joined_text
@@ -106,6 +107,7 @@ class Dataset:
     weights: np.ndarray | None = None  # float32 (rows,) the user's own row weights
     recipe: Recipe = field(default_factory=Recipe)
     window_starts: np.ndarray | None = None  # int64 (rows,) ascending: the first raw row of each window
+    mixed_windows: MixedWindows | None = None  # for the score on every window
 
     def __len__(self) -> int:
         return len(self.targets)

@@ -60,7 +60,7 @@ class NEATEstimator(BaseEstimator):
         self.random_state = random_state
         self.evaluator = evaluator
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None) -> Self:
         """`groups` names each row's subject. Whole subjects are then held out to choose the champion."""
         settings = self._settings()
         start = self._start()
@@ -86,10 +86,10 @@ class NEATEstimator(BaseEstimator):
         self._columns = features.columns
         return self
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write the model file that the command line reads."""
         check_is_fitted(self)
-        self.model_.save(path)
+        self.model_.save(path, force=force)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")

@@ -1,6 +1,8 @@
 """model.json. The kernels check no bounds, so a file is checked in full before it becomes arrays."""
 
+import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any, Final, Literal, Self
 
 import numpy as np
@@ -125,6 +127,17 @@ class ModelFile(_Strict):
                 if _repeats(node.sources):  # twin nodes would disagree on how many sources they have in common
                     raise ValueError("a node lists a source twice")
         return self
+
+
+def holds_model(path: Path) -> bool:
+    """Of any format."""
+    if path.stat().st_size > MAX_BYTES:
+        return False
+    try:
+        content = json.loads(path.read_bytes())
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(content, dict) and content.keys() >= {"format", "inputs", "networks"}
 
 
 def _refuse_newer_format(error: ValidationError) -> None:

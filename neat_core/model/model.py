@@ -14,9 +14,10 @@ from neat_core.data.recipes import extract_features, gap_markers
 from neat_core.data.sheet import Sheet
 from neat_core.data.tiles import TargetScale, tiled
 from neat_core.errors import InputError
+from neat_core.files import refuse_file_of_run, refuse_other_kind, write_atomically
 from neat_core.genome.arrays import Genome, Population
 from neat_core.model.drawing import draw
-from neat_core.model.file import MAX_BYTES, ModelFile
+from neat_core.model.file import MAX_BYTES, ModelFile, holds_model
 from neat_core.network.loss import TARGET_KINDS
 from neat_core.network.scoring import Rows, summed_answers
 from neat_core.simd.lanes import WIDTH
@@ -68,8 +69,13 @@ class Model:
     def to_json(self) -> str:
         return ModelFile.of(**vars(self)).text()
 
-    def save(self, path: str | Path) -> None:
-        Path(path).write_text(self.to_json(), encoding="utf-8")
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write the model file. It replaces a file that is no model only with `force`, and never a run's own."""
+        file = Path(path)
+        refuse_file_of_run(file)
+        if not force:
+            refuse_other_kind(file, "a model", holds_model, override="force=True")
+        write_atomically(file, self.to_json().encode())
 
     def _repr_svg_(self) -> str:
         return draw(self)

@@ -1,5 +1,9 @@
+import os
 import subprocess
 import sys
+
+from tests.models import hand_model, saved
+from tests.tables import write
 
 
 def test_help_loads_nothing_heavy():
@@ -7,3 +11,16 @@ def test_help_loads_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported and "resume" in done.stdout
     assert not imported & {"numpy", "numba", "pyarrow", "pydantic", "ray", "rich", "sklearn"}
+
+
+def test_a_letter_that_the_terminal_lacks_is_escaped_in_messages_and_kept_in_data(tmp_path):
+    model = hand_model()
+    model["target"]["classes"] = ["běh", "chůze"]
+    files = saved(model, tmp_path), write(tmp_path / "data.csv", "x,side,label\n1,01,chůze\n-1,01,běh\n")
+
+    def printed(command):
+        words = [sys.executable, "-m", "jobs", command, *files]
+        return subprocess.check_output(words, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+
+    assert b"ch\\u016fze" in printed("evaluate")
+    assert "\nchůze,".encode() in printed("predict")

@@ -43,6 +43,27 @@ def test_two_headers_share_a_program_and_keep_their_class_names(tmp_path):
     assert compile_and_run(tmp_path, program).decode().split("|") == names
 
 
+def program_of(folder, prefixes, printed):
+    """It includes a header for each prefix, of models with 2, 3, ... features."""
+    for index, prefix in enumerate(prefixes):
+        (folder / f"{index}.h").write_bytes(c.export(random_model(2 + index, 0, 3, connections=2), prefix))
+    includes = "".join(f'#include "{index}.h"\n' for index in range(len(prefixes)))
+    return f'#include <stdio.h>\n{includes}int main(void) {{ printf("%d %d %s", {printed}); return 0; }}\n'
+
+
+@pytest.mark.parametrize("prefixes", [("Model", "MODEL"), ("MODEL", "Model"), ("model", "Model")])
+def test_prefixes_that_differ_only_in_case_are_two(prefixes, tmp_path):
+    program = program_of(tmp_path, prefixes, "{0}_FEATURES, {1}_FEATURES, {1}_class_name(0)".format(*prefixes))
+    assert compile_and_run(tmp_path, program) == b"2 3 class 000"
+
+
+@pytest.mark.parametrize(("second", "message"), [("model", "Another model has the prefix"), ("Model", "undeclared")])
+def test_a_name_that_could_mean_either_of_two_models_does_not_compile(second, message, tmp_path, capfd):
+    with pytest.raises(subprocess.CalledProcessError):
+        compile_and_run(tmp_path, program_of(tmp_path, ("model", second), 'MODEL_FEATURES, 0, ""'))
+    assert message in capfd.readouterr().err
+
+
 def test_the_header_lists_category_codes_and_includes_only_math():
     header = c.export(evolved(5)).decode()
     assert '0 = "$x$"' in header
@@ -125,7 +146,7 @@ def test_the_command_writes_the_file(form, model_file, tmp_path):
     [
         (["--format", "c", "--out", "m.h", "--prefix", "a; int b"], "no C name"),
         (["--format", "python", "--out", "m.py", "--prefix", "a"], "only to --format c"),
-        (["--format", "c", "--out", "model.json"], "could replace a model"),
+        (["--format", "c", "--out", "model.json"], "is one of the inputs"),
         (["--format", "c", "--out", "."], "Cannot write"),
     ],
 )
