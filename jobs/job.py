@@ -135,7 +135,14 @@ def _with_absolute_files(given: Values, folder: Path) -> Values:
     if isinstance(objective := given.get("objective"), dict) and isinstance(objective.get("folder", "."), str):
         given = merged(given, {"objective": {"folder": absolute(objective.get("folder", "."))}})
     data = given.get("data")
-    files = data.get("files") if isinstance(data, dict) else None
+    if not isinstance(data, dict):
+        return given
+    stretches = data.get("annotations")
+    stretches = {"file": stretches} if isinstance(stretches, str) else stretches
+    if isinstance(stretches, dict):
+        paths = {key: absolute(stretches[key]) for key in ("file", "names") if isinstance(stretches.get(key), str)}
+        given = given | {"data": data | {"annotations": stretches | paths}}
+    files = data.get("files")
     files = [files] if isinstance(files, str) else files
     if not isinstance(files, list) or not all(isinstance(file, str) for file in files):
         return given  # validation says what is wrong

@@ -9,11 +9,12 @@ from jobs.job_text import parse_overrides
 from jobs.tables import targets
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
-from jobs.tables.subjects import read_subjects, subjects_of
+from jobs.tables.subjects import identify_leniently, subjects_of
 from neat_core.data.dataset import Dataset, Features, Target
 from neat_core.data.reading import Reading
 from neat_core.data.recipes import Extracted, extract_features, gap_markers, known_positions, source_columns
 from neat_core.data.sheet import Sheet
+from neat_core.data.subjects import may_name_subject
 from neat_core.model.model import Model
 from neat_core.names import listed
 from neat_core.settings.messages import validated
@@ -38,7 +39,7 @@ def read_for(model: Model, paths: Sequence[Path], reading: Reading, labelled: bo
     text = [column.name for column in columns if column.categories is not None]
     as_text = (*text, *groups, *(truth if model.target.kind == "label" else ()))
     markers = gap_markers(recipe, columns).difference(model.target.classes)
-    request = Request(reading, expected, as_text, (*expected, *groups), recipe.double, markers)
+    request = Request(reading, expected, as_text, (*expected, *groups), recipe.double, markers, exact=may_name_subject)
     sheets, notes = read_sheets(paths, request)
     extracted = extract_features(sheets, model.used_columns, recipe)
     return sheets, extracted._replace(notes=notes + extracted.notes)
@@ -48,9 +49,7 @@ def load_labelled(model: Model, paths: Sequence[Path], reading: Reading) -> tupl
     """The labelled rows. Their classes are the model's, followed by any it never saw."""
     sheets, (features, starts, notes) = read_for(model, paths, reading, labelled=True)
     truth = targets.read_truth(sheets, model.target, reading, model.recipe.double)
-    stored = model.recipe.subject
-    subject = reading.subject or (stored if stored and all(sheet.find(stored) for sheet in sheets) else None)
-    subjects = read_subjects(sheets, subject, needed=truth.codes() >= 0)
+    subjects = identify_leniently(sheets, reading, model.recipe.subject).of_rows(needed=truth.codes() >= 0)
     unseen: tuple[str, ...] = ()
     if truth.target.kind == "label":
         targets.check_class_count(truth.target)

@@ -1,7 +1,9 @@
 """From the paths, patterns and folders that a user names to a list of files."""
 
 import os
+import shlex
 from collections.abc import Collection, Sequence
+from functools import cache
 from pathlib import Path
 
 from jobs.tables import patterns
@@ -13,21 +15,29 @@ PARQUET = (".parquet", ".pq")
 ARROW = (".arrow", ".feather", ".arrows", ".ipc")
 WORKBOOK = (".xlsx", ".xlsm", ".xls")
 TABLES = TEXT + PARQUET + ARROW + WORKBOOK
+RECORDINGS = (".txt", ".txt.gz", ".dat", ".lvm", ".mat", ".npy", ".npz")  # taken from a folder that has no tables
+_PROSE = ("readme", "license", "licence", "changelog", "notes")
 
 
 def has_suffix(path: Path, suffixes: tuple[str, ...]) -> bool:
     return path.name.lower().endswith(suffixes)
 
 
-def find_files(sources: Sequence[str]) -> list[Path]:
+def find_files(sources: Sequence[str], without: Collection[Path] = ()) -> list[Path]:
     """Files in the order given, each once: a file read twice could be both trained and tested on."""
     if not sources:
         raise InputError("No data files were given. Name them on the command line or in data.files.")
-    files: dict[Path, Path] = {}
+    real_folder = cache(os.path.realpath)  # resolving each of 10,000 paths takes as long as reading the files
+    files: dict[str, Path] = {}
     for source in sources:
         for match in _matches(Path(source).expanduser()):
             for file in _tables_in(match) if match.is_dir() else [match]:
-                files.setdefault(file.resolve(), file)
+                folder, name = os.path.split(file)
+                files.setdefault(os.path.realpath(file) if file.is_symlink() else f"{real_folder(folder)}/{name}", file)
+    for file in without:
+        files.pop(os.path.realpath(file), None)
+    if not files:
+        raise InputError("data.files names only the files of data.annotations.")
     return list(files.values())
 
 
@@ -60,11 +70,15 @@ def _is_lock(file: Path) -> bool:
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    files = [file for file in folder.iterdir() if has_suffix(file, TABLES) and not file.name.startswith(".")]
-    files = [file for file in files if not _is_lock(file)]
-    if not files:
-        raise InputError(f"The folder {folder} holds no table ({', '.join(TABLES)}).")
-    return sorted(files)
+    names = [file.name for file in folder.iterdir() if not file.name.startswith(".") and not _is_lock(file)]
+    tables = [name for name in names if name.lower().endswith(TABLES)]
+    others = [name for name in names if name.lower().endswith(RECORDINGS) and not name.lower().startswith(_PROSE)]
+    if not tables and not others:
+        inner = next((file for file in folder.glob("*/*") if has_suffix(file, TABLES + RECORDINGS)), None)
+        pattern = shlex.quote(f"{folder}/{{subject}}/*{inner.suffix}") if inner else ""
+        advice = f" If each folder in it is a subject, give {pattern}." if inner else ""
+        raise InputError(f"The folder {folder} holds no table ({', '.join(TABLES + RECORDINGS)}).{advice}")
+    return [folder / name for name in sorted(tables or others)]
 
 
 def short_names(files: Sequence[Path]) -> list[str]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from neat_core.data.dataset import Column, Dataset, Features
 from neat_core.data.recipes import source_columns
-from neat_core.errors import InputError
 from neat_core.names import folded, listed, meaning, shown
 
 _SUBJECT = r"(subject|subj|sub|participant|person|patient|user|volunteer|proband|athlete|worker|speaker|animal)"
@@ -38,20 +37,6 @@ def useless_columns(features: Features, subjects: np.ndarray | None, are_chosen:
         elif column.categories is None and _COUNTER_NAME.fullmatch(name) and _counts_up(values):
             useless.setdefault("a clock or row counter (data.features can keep it)", []).append(column.name)
     return useless
-
-
-def check_files_are_subjects(features: Features, files: np.ndarray) -> None:
-    """A file may hold a day or a recording. Held out, it would test on people who were trained on."""
-    for column, values in zip(features.columns, features.values, strict=True):
-        if _CLEAR_SUBJECT_NAME.fullmatch(folded(column.name)) and not _is_constant(values):
-            is_filled = ~np.isnan(values)
-            name = shown(column.name)
-            if not _follows(files[is_filled], np.unique(values[is_filled], return_inverse=True)[1]):
-                raise InputError(
-                    f"Each file counts as a subject, but {name} has the same value in several files, so one subject "
-                    f"could be both trained and tested on. Set data.subject to {name}. If it does not name the "
-                    "subject, list it in data.ignore, or in data.features with the other features."
-                )
 
 
 def _is_constant(values: np.ndarray) -> bool:

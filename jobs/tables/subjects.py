@@ -1,36 +1,123 @@
 """Reading whose rows they are."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import numpy as np
 
+from jobs.data_settings import JobData
+from jobs.tables import subject_column
+from jobs.tables.file_names import check_files_are_subjects
 from jobs.tables.files import short_names
 from neat_core.data.sheet import Sheet, fault_at, joined_text, sorted_codes
-from neat_core.names import folded
+from neat_core.data.subjects import SubjectSettings, one_spelling
+from neat_core.errors import InputError
+from neat_core.names import folded, listed, shown
+
+Subjects = tuple[np.ndarray | None, tuple[str, ...]]  # each row's position among the names, or -1
+Data = TypeVar("Data", bound=SubjectSettings)
+_UNNAMED = "the row names no subject. Fill it in or, if a name such as NA is meant, add it to data.not_missing"
 
 
-def read_subjects(
-    sheets: Sequence[Sheet], column: str | None, needed: np.ndarray
-) -> tuple[np.ndarray | None, tuple[str, ...]]:
-    """The subject of each row, by a column or else by file. Rows that are not `needed` may have none."""
-    if column is None:
-        if len(sheets) == 1:
-            return None, ()
-        names = short_names([Path(sheet.source) for sheet in sheets])
-        return np.repeat(np.arange(len(sheets), dtype=np.int32), [len(sheet) for sheet in sheets]), tuple(names)
-    codes, found = joined_text(sheets, column)
-    if (is_absent := needed & (codes < 0)).any():
-        problem = "the row names no subject. Fill it in or, if a name such as NA is meant, add it to data.not_missing"
-        raise fault_at(sheets, int(is_absent.argmax()), column, problem)
-    # P1 and p1 as two subjects could put one person on both sides of a split.
-    spelling: dict[str, str] = {}
-    return codes, tuple(spelling.setdefault(folded(name), name) for name in found)
+@dataclass(frozen=True)
+class Identified(Generic[Data]):
+    sheets: list[Sheet]
+    data: Data  # its `subject` is the column that was given or found
+    codes: np.ndarray | None
+    names: tuple[str, ...]
+    notes: list[str]
+
+    def of_rows(self, needed: np.ndarray | None = None) -> Subjects:
+        """Rows that are not `needed` may have no subject."""
+        is_absent = None if self.codes is None or needed is None else needed & (self.codes < 0)
+        if self.data.subject and is_absent is not None and is_absent.any():
+            raise fault_at(self.sheets, int(is_absent.argmax()), self.data.subject, _UNNAMED)
+        return self.codes, self.names
 
 
-def subjects_of(
-    subjects: tuple[np.ndarray | None, tuple[str, ...]], rows: np.ndarray
-) -> tuple[np.ndarray | None, tuple[str, ...]]:
+def identify(sheets: Sequence[Sheet], data: JobData) -> Identified[JobData]:
+    """Who is who, for training. Doubt is refused."""
+    if data.subject and data.subjects != "auto":
+        raise InputError(f"data.subject names a column, so data.subjects cannot be {data.subjects}. Remove one.")
+    recordings = _recordings(sheets, data.join)
+    notes = []
+    if not data.subject and data.subjects == "auto" and not data.is_format_1:
+        column = _column(sheets, [sheets[index] for index in sorted(set(recordings))], data)
+        data = data.model_copy(update={"subject": column})
+        if column and column not in sheets[0].fields:
+            notes.append(f"The column {shown(column)} names the subjects.")
+    who = _read(sheets, data, recordings)
+    return replace(who, notes=notes + who.notes)
+
+
+def identify_leniently(sheets: Sequence[Sheet], data: Data, stored: str | None = None) -> Identified[Data]:
+    """Who is who, for a trained model. `stored` is the column that named the subjects in training."""
+    if not data.subject and data.subjects == "auto":
+        clear = [
+            each.name for each in subject_column.candidates(sheets, ()) if each.is_clear and not each.follows_files
+        ]
+        present = (name for name in (stored, *clear) if name and all(sheet.find(name) for sheet in sheets))
+        data = data.model_copy(update={"subject": next(present, None)})
+    return _read(sheets, data, _recordings(sheets, getattr(data, "join", None)))
+
+
+def subjects_of(subjects: Subjects, rows: np.ndarray) -> Subjects:
     """The subjects of some rows, and the names of those who have any."""
     codes, names = subjects
     return (None, ()) if codes is None else sorted_codes(codes[rows], names)
+
+
+def _recordings(sheets: Sequence[Sheet], join: str | None) -> list[int]:
+    """For each sheet, the first of those that lie side by side with it."""
+    if not join:
+        return list(range(len(sheets)))
+    first: dict[frozenset[tuple[str, str]], int] = {}
+    others = (frozenset(pair for pair in sheet.fields.items() if folded(pair[0]) != folded(join)) for sheet in sheets)
+    return [first.setdefault(fields, index) for index, fields in enumerate(others)]
+
+
+def _column(sheets: Sequence[Sheet], recordings: Sequence[Sheet], data: JobData) -> str | None:
+    """The column that names the subjects, or None if each of the recordings is one."""
+    roles = (*data.targets, *filter(None, [data.join, data.windows.recording if data.windows else None]))
+    found = subject_column.choose(subject_column.candidates(sheets, roles), sheets, data)
+    if found and (found.name in sheets[0].fields or not found.follows_files):
+        return found.name
+    if not found and len(recordings) > 1:
+        files = [sheet.source for sheet in recordings]
+        check_files_are_subjects(files, lambda: _file_labels(recordings, data), sheets[0].fields)
+    return None
+
+
+def _file_labels(sheets: Sequence[Sheet], data: JobData) -> list[str] | None:
+    """The label of each file, if each has only one."""
+    if len(data.targets) > 1 or not all(sheet.find(data.targets[0]) for sheet in sheets):
+        return None
+    labels = []
+    for sheet in sheets:
+        own = sheet.text(data.targets[0]).dictionary
+        if len(own) != 1:
+            return None
+        labels.append(own[0].as_py())
+    return labels
+
+
+def _read(sheets: Sequence[Sheet], data: Data, recordings: Sequence[int]) -> Identified[Data]:
+    if data.subject:
+        codes, found = joined_text(sheets, data.subject)
+        spelling: dict[str, str] = {}
+        if data.is_format_1:
+            names = tuple(spelling.setdefault(folded(name), name) for name in found)
+            return Identified(list(sheets), data, codes, names, [])
+        names = one_spelling(found)
+        respelled = [f"{other} as {name}" for other, name in zip(found, names, strict=True) if other != name]
+        notes = [f"Subjects spelled in several ways: read {listed(respelled, most=4)}."] if respelled else []
+        codes, names = sorted_codes(codes, names) if respelled else (codes, names)
+        return Identified(list(sheets), data, codes, names, notes)
+    firsts, positions = np.unique(np.array(recordings), return_inverse=True)
+    if len(firsts) == 1 or data.subjects == "none":
+        return Identified(list(sheets), data, None, (), [])
+    names = tuple(short_names([Path(sheets[index].source) for index in firsts]))
+    codes = np.repeat(positions.astype(np.int32), [len(sheet) for sheet in sheets])
+    return Identified(list(sheets), data, codes, names, [])

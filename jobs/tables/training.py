@@ -15,14 +15,15 @@ from jobs.tables.columns import choose_columns
 from jobs.tables.files import find_files
 from jobs.tables.limits import check_memory
 from jobs.tables.patterns import fields_of
-from jobs.tables.screening import check_files_are_subjects, suspicions, useless_columns
+from jobs.tables.screening import suspicions, useless_columns
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
-from jobs.tables.subjects import read_subjects, subjects_of
+from jobs.tables.subjects import identify, subjects_of
 from neat_core.data.dataset import MANY_NUMERIC_CLASSES, Dataset, Features, Target
 from neat_core.data.reading import Recipe
 from neat_core.data.recipes import find_windows, window_columns, windowed
 from neat_core.data.sheet import Sheet
+from neat_core.data.subjects import may_name_subject
 from neat_core.errors import InputError
 from neat_core.names import counted, listed, shown
 
@@ -69,7 +70,8 @@ def request_for(job: Job, precise: bool = False) -> Request:
     as_text = (*labels, *_groups(data), *data.categorical)
     needed = (*dict.fromkeys(chain(*every)), *_groups(data), *data.features)
     only = (*needed, *data.categorical, *data.ignore) if data.features and not precise else None
-    return Request(data, needed, as_text, only, precise, fields_of=partial(fields_of, patterns=data.files))
+    exact = (lambda _: False) if data.is_format_1 else may_name_subject
+    return Request(data, needed, as_text, only, precise, fields_of=partial(fields_of, patterns=data.files), exact=exact)
 
 
 def load_with_rows(job: Job) -> tuple[Dataset, np.ndarray, list[str]]:
@@ -80,10 +82,12 @@ def load_with_rows(job: Job) -> tuple[Dataset, np.ndarray, list[str]]:
 def _from_sheets(job: Job, sheets: list[Sheet], notes: list[str]) -> tuple[Dataset, np.ndarray, list[str]]:
     data, windows = job.data, job.data.windows
     _check_sheets(sheets, data)
+    who = identify(sheets, data)
+    sheets, data, notes = who.sheets, who.data, notes + who.notes
     double = False if data.is_format_1 else None
     truth = targets.read_truth(sheets, _target(job, sheets[0]), data, double)
     targets.check_classes(sheets, truth, data)
-    subjects = read_subjects(sheets, data.subject, needed=truth.codes() >= 0)
+    subjects = who.of_rows(needed=truth.codes() >= 0)
     starts, window_notes = find_windows(sheets, windows, data.subject) if windows else (None, [])
     keep, truth, label_notes = targets.labelled_rows(truth, starts, windows)
     truth = truth.without_absent_classes() if windows else truth
@@ -91,8 +95,6 @@ def _from_sheets(job: Job, sheets: list[Sheet], notes: list[str]) -> tuple[Datas
     roles = (*data.targets, *chain(*job.study.targets), *_groups(data))  # one target would give another away
     names, text, column_notes = choose_columns(sheets, data, roles)
     features = Features.from_sheets(sheets, names, text, double)
-    if subjects[0] is not None and not data.subject and not data.features:
-        check_files_are_subjects(features, subjects[0])
     useless = useless_columns(features, subjects[0], are_chosen=bool(data.features))
     column_notes += [f"Left out as {reason}: {listed(columns)}." for reason, columns in useless.items()]
     features = _compacted(features, set().union(*useless.values()), None if windows or keep.all() else keep)

@@ -1,0 +1,95 @@
+"""Taking the paths of files apart, into the words and numbers in which they differ."""
+
+import os
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from neat_core.data.subjects import PREFIX
+from neat_core.names import folded
+
+_OCCASION = (
+    "trial|t|run|r|rep|repetition|take|session|sess|ses|visit|day|d|night|week|rec|recording|exp|experiment|set|block|"
+    "part|chunk|batch|segment|seg|file|log|sample|measurement|sensor|task|left|right|pre|post|before|after|morning|"
+    "evening|(mon|tues|wednes|thurs|fri|satur|sun)day"
+)
+_GROUP = "clinic|site|hospital|centre|center|lab|group|cohort|ward|study|age|male|female|m|f|control|healthy|train|test"
+OTHER_THAN_SUBJECT = re.compile(f"{_OCCASION}|{_GROUP}|stage|state|position|phase|class|label|type")
+_DATE = r"(?:19|20)\d\d[-_.]?(?:0[1-9]|1[0-2])[-_.]?(?:[0-2]\d|3[01])(?:[T_ -]?\d\d(?:[-_.:]?\d\d){1,2}(?:\.\d+)?)?"
+_PART = re.compile(
+    rf"(?P<date>(?:{_DATE}|\d\d[-.]\d\d[-.]\d\d(?:\d\d)?|1[2-9]\d{{8}}(?:\d{{3}})?)(?!\d))"
+    r"|\d+|[A-Z]?[a-z]+(?![^\W\d_A-Z])|[^\W\d_]+"
+)
+_WHOLE_PART = re.compile(r"[^\W_]+")
+
+Kind = Literal["subject", "occasion", "group", "word", "code", "number"]
+
+
+class Place(NamedTuple):
+    """The first, second or a later part of all the paths."""
+
+    parts: tuple[re.Match[str] | None, ...]  # None where a path has fewer
+    values: tuple[str, ...]  # without case and leading zeros
+    kind: Kind
+    distinct: int
+
+    @property
+    def is_unique(self) -> bool:
+        return self.distinct == len(self.values) and all(self.values)
+
+
+def below_common_folder(files: Sequence[str]) -> tuple[str, list[str]]:
+    """The folder that holds all the files, and their paths in it."""
+    paths = [os.path.abspath(file) for file in files]  # noqa: PTH100 (Path is slow for 10,000)
+    folder = os.path.commonpath([min(paths), max(paths)]).removesuffix(os.sep)
+    return folder, [path[len(folder) + 1 :] for path in paths]
+
+
+def without_suffix(name: str) -> str:
+    name = name.removesuffix(".gz")
+    return name.removesuffix(Path(name).suffix)
+
+
+def varying_places(stems: Sequence[str]) -> list[Place]:
+    places = _places(stems, _PART)
+    is_code = places and len({value.isdigit() for value in places[0].values if value}) > 1
+    # Random codes, such as K7Q2 and 9XB1, have no parts.
+    return _places(stems, _WHOLE_PART) if is_code or _is_irregular(stems) else places
+
+
+def _is_irregular(stems: Sequence[str]) -> bool:
+    shapes = {re.sub(r"\d+", "0", re.sub(r"[^\W\d_]+", "a", stem)) for stem in stems[:100] if stem.isalnum()}
+    return len(shapes) > 3
+
+
+def _places(stems: Sequence[str], expression: re.Pattern[str]) -> list[Place]:
+    places = []
+    before: set[str] = set()
+    for parts in zip_longest(*(expression.finditer(stem) for stem in stems)):
+        values = tuple(folded(part[0]).lstrip("0") or "0" if part else "" for part in parts)
+        distinct = set(values)
+        if len(distinct) > 1:
+            is_date = all(part.lastgroup == "date" for part in parts if part)
+            kind = "occasion" if is_date else _kind(distinct - {""}, before - {""})
+            places.append(Place(parts, values, kind, len(distinct)))
+        before = distinct
+    return places
+
+
+def _kind(values: set[str], before: set[str]) -> Kind:
+    """A word tells its own kind, and a number has that of the word before it."""
+    is_number = all(value.isdigit() for value in values)
+    words = before if is_number else values
+    if not words or (is_number and not all(word.isalpha() for word in words)):
+        return "number"
+    if is_number and all(PREFIX.fullmatch(word) for word in words):
+        return "subject"
+    if all(re.fullmatch(_OCCASION, word) for word in words):
+        return "occasion"
+    if all(re.fullmatch(_GROUP, word) or PREFIX.fullmatch(word) for word in words):
+        return "group"
+    if not is_number:
+        return "word"
+    return "code" if len(words) == 1 or max(map(len, words)) <= 2 else "number"

@@ -1,0 +1,84 @@
+"""Rows that are copies of others, as opposed to those that are equal by nature."""
+
+import numpy as np
+
+from neat_core.data.dataset import Dataset
+
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_BY_CHANCE = 0.02  # values that would meet in more rows than this, if columns were independent, are no sign of a copy
+_SAMPLE_ROWS = 20_000
+_FEWEST_PER_CLASS = 3  # distinct rows; fewer are a truth table
+_MOST_RESTING_STATES = 3
+_LEAST_AGREEMENT = 0.9
+
+
+def originals(dataset: Dataset) -> np.ndarray:
+    """For each row, the first row of which it is a copy, or else itself."""
+    first = _first_equal(dataset.features.values)
+    sizes = np.bincount(first, minlength=len(first))
+    distinct = np.flatnonzero(sizes)
+    repeated = np.flatnonzero(sizes > 1)
+    own = np.arange(len(first), dtype=np.int32)
+    if not len(repeated) or len(distinct) < _FEWEST_PER_CLASS * max(len(dataset.target.classes), 2):
+        return own
+    if _is_same_task_for_all(dataset, first):
+        return own
+    is_copied = np.zeros(len(first), bool)
+    is_copied[repeated] = _chance(dataset.features.values, repeated, distinct) < _BY_CHANCE
+    is_copied[_resting_states(dataset.features.values, sizes, distinct)] = False
+    return np.where(is_copied[first], first, own)
+
+
+def distinct_share(dataset: Dataset, rows: np.ndarray) -> float:
+    """The share of these rows that remain if copies count once."""
+    sources = originals(dataset)[rows]
+    return len(np.unique(sources)) / len(sources) if len(sources) else 1.0
+
+
+def _first_equal(values: np.ndarray) -> np.ndarray:
+    """By a hash of ever more columns. Most rows stand alone after a few, and are not looked at again."""
+    first = np.arange(values.shape[1], dtype=np.int32)
+    rows, keys = first.copy(), np.zeros(len(first), np.uint64)
+    for count, column in enumerate(values, 1):
+        cells = column[rows].astype(np.float64) + 0.0  # -0.0 becomes 0.0
+        cells[np.isnan(cells)] = np.nan
+        keys = (keys ^ cells.view(np.uint64)) * _MULTIPLIER
+        keys ^= keys >> np.uint64(32)
+        if count in (4, 16, 64, len(values)):
+            ordered = np.sort(keys)
+            is_shared = np.isin(keys, ordered[1:][ordered[1:] == ordered[:-1]])
+            rows, keys = rows[is_shared], keys[is_shared]
+        if not len(rows):
+            break
+    _, leaders, groups = np.unique(keys, return_index=True, return_inverse=True)
+    first[rows] = rows[leaders][groups]
+    return first
+
+
+def _chance(values: np.ndarray, rows: np.ndarray, distinct: np.ndarray) -> np.ndarray:
+    """How many rows with the values of each of `rows` independent columns would give."""
+    sample = distinct[:: len(distinct) // _SAMPLE_ROWS + 1]
+    expected = np.full(len(rows), float(len(distinct)))
+    for column in values:
+        ordered, cells = np.sort(column[sample]), column[rows]
+        count = ordered.searchsorted(cells, side="right") - ordered.searchsorted(cells)
+        expected *= np.maximum(count, 1) / len(sample)
+    return expected
+
+
+def _resting_states(values: np.ndarray, sizes: np.ndarray, distinct: np.ndarray) -> list[int]:
+    """The few frequent rows of a sensor that is off or saturated: most of their cells are the same."""
+    frequent = np.flatnonzero(sizes >= max(8, 4 * np.median(sizes[distinct])))
+    frequent = frequent[np.argsort(-sizes[frequent], kind="stable")][:_MOST_RESTING_STATES]
+    return [int(row) for row in frequent if len(np.unique(values[:, row])) <= max(len(values) // 2, 1)]
+
+
+def _is_same_task_for_all(dataset: Dataset, first: np.ndarray) -> bool:
+    """Whether subjects share rows but answer them differently, as when each rates the same items."""
+    if dataset.subjects is None:
+        return False
+    shared = np.flatnonzero(dataset.subjects != dataset.subjects[first])
+    if 2 * len(shared) < len(first):
+        return False
+    agrees = dataset.targets[shared] == dataset.targets[first[shared]]
+    return bool(agrees.mean() < _LEAST_AGREEMENT)
