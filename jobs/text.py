@@ -1,6 +1,6 @@
 """Figures, times and tables as plain text."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -15,6 +15,11 @@ def words(key: str) -> str:
 
 def figures(by_name: Mapping[str, float | None]) -> str:
     return ", ".join(f"{words(name)} {value:.4f}" for name, value in by_name.items() if value is not None)
+
+
+def warnings_in(notes: Iterable[str]) -> list[str]:
+    """The notes that bear on whether a score can be trusted. They stand beside it wherever it is shown."""
+    return [note for note in notes if note.startswith("Warning")]
 
 
 def text_table(rows: Sequence[Sequence[Any]]) -> Iterator[str]:

@@ -15,6 +15,8 @@ def evaluate(model: ModelPath, data: DataFiles, as_json: AsJson = False, overrid
     from jobs.runs.printout import describe_scores
     from jobs.tables.applying import load_labelled, reading_from
     from jobs.tables.files import find_files
+    from jobs.text import warnings_in
+    from neat_core.evaluation.intervals import score_interval
     from neat_core.evaluation.scores import scores
 
     loaded = open_model(model)
@@ -24,8 +26,13 @@ def evaluate(model: ModelPath, data: DataFiles, as_json: AsJson = False, overrid
     classes = dataset.target.classes
     unseen = classes[len(loaded.target.classes) :]
     outputs = np.pad(loaded.outputs(dataset.features), [(0, 0), (0, len(unseen))])
-    found = scores(dataset, np.arange(len(dataset)), outputs)
-    result = {"connections": loaded.connections, **found}
+    rows = np.arange(len(dataset))
+    found = scores(dataset, rows, outputs)
+    interval = score_interval(dataset, rows, outputs)
+    warnings = warnings_in(notes)
+    result = {"connections": loaded.connections, **found, "interval": interval, "warnings": warnings}
     if classes:
         result |= {"classes": classes, "unseen_labels": unseen}
-    typer.echo(json.dumps(result, indent=2) if as_json else describe_scores(found, loaded.connections))
+    typer.echo(
+        json.dumps(result, indent=2) if as_json else describe_scores(found, interval, loaded.connections, warnings)
+    )

@@ -3,16 +3,20 @@
 import atexit
 import gc
 import sys
-
-# pyarrow and Numba import these whenever they are installed, and work as well without them.
-_UNNEEDED = {"pandas", "scipy"}
+import traceback
 
 
 class _HideUnneeded:
+    """pyarrow imports pandas, and Numba SciPy, whenever those are installed. Both work as well without."""
+
     @staticmethod
     def find_spec(name: str, *_: object) -> None:
-        if name in _UNNEEDED:
+        if name == "pandas" or (name == "scipy" and _is_called_by_numba()):
             raise ModuleNotFoundError(name, name=name)
+
+
+def _is_called_by_numba() -> bool:
+    return any(frame.f_globals.get("__name__", "").startswith("numba") for frame, _ in traceback.walk_stack(None))
 
 
 def start_quickly() -> None:

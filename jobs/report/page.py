@@ -1,6 +1,6 @@
 """Filling in a page's template. Everything is escaped unless it is marked as markup."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -32,6 +32,11 @@ def commonest_mistakes(confusion: Sequence[Sequence[int]], classes: Sequence[str
     return [Bar(f"{classes[true]} → {classes[said]}", counts[true, said]) for true, said in cells if counts[true, said]]
 
 
+def bars(values: Mapping[str, float | None], note: str = "", muted: bool = False) -> list[Bar]:
+    """Of those that are defined."""
+    return [Bar(name, value, note, muted) for name, value in values.items() if value is not None]
+
+
 def _short(text: str, most: int = 120) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
@@ -48,7 +53,7 @@ def _environment() -> Environment:
     environment.globals |= {"charts": charts, "commonest_mistakes": commonest_mistakes}
     environment.filters |= {
         "short": _short,
-        "score": lambda value: f"{value:.3f}".replace("-", "−"),
+        "score": lambda value: "undefined" if value is None else f"{value:.3f}".replace("-", "−"),
         "whole": lambda value: f"{value:,.0f}",
         "seconds": lambda value: f"{value:.1f} s" if value < 100 else duration(value),
         "words": lambda key: words(key).replace("r2", "R²"),

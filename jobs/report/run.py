@@ -9,14 +9,15 @@ from typing import Any
 from markupsafe import Markup
 
 from jobs.report.charts import Chart, line_chart, stacked_chart
-from jobs.report.page import Bar, render
+from jobs.report.page import Bar, bars, render
 from jobs.storage.files import write_atomically
 from jobs.storage.folder import RunFolder
 from jobs.storage.metrics import Line, Tally, read_metrics
 from jobs.storage.records import Start, Summary
+from jobs.text import words
 from neat_core.data.balancing import BalanceReport
 from neat_core.errors import InputError
-from neat_core.evaluation.scores import main_key
+from neat_core.evaluation.scores import main_key, main_score
 from neat_core.model.drawing import draw
 
 MAX_POINTS = 400  # on a curve
@@ -42,7 +43,7 @@ def report_page(folder: RunFolder) -> str:
         state="finished" if folder.is_finished else folder.state,
         start=start,
         summary=summary,
-        answer=_answer(summary, start) if summary and "data" in start else None,
+        answer=_answer(summary, start, folder) if summary and "data" in start else None,
         model=model,
         drawing=Markup(draw(model)) if model else None,
         balance=_balance(folder.read_balance()),
@@ -70,36 +71,44 @@ def _thinned(lines: Iterable[Line], tally: Tally) -> tuple[list[Line], float]:
     return kept, shard_seconds
 
 
-def _answer(summary: Summary, start: Start) -> dict[str, Any]:
-    part, interval = summary["scored_on"], summary["interval"]
+def _answer(summary: Summary, start: Start, folder: RunFolder) -> dict[str, Any]:
+    part = summary["scored_on"]
     scores = summary["scores"][part]
-    key = main_key(scores)
-    recalls = scores.get("recall_by_class", {})
     subjects = start["split"][part]["subjects"]
-    is_unseen = part != "train" and bool(subjects) and set(subjects).isdisjoint(start["split"]["train"]["subjects"])
-    rivals = [Bar(name.replace("_", " "), found[key], muted=True) for name, found in summary["baselines"].items()]
-    chance = Bar("chance", 1 / len(recalls), muted=True) if recalls else Bar("the mean of these rows", 0, muted=True)
+    is_held_out = part != "train" and bool(subjects) and set(subjects).isdisjoint(start["split"]["train"]["subjects"])
+    by_subject = []
+    for shown in reversed(summary["scores"]) if is_held_out else [part]:
+        found = summary["scores"][shown].get("by_subject", {})
+        by_subject += bars({subject: main_score(own) for subject, own in found.items()}, shown, muted=shown != part)
     front = [(point["connections"], point["validation_score"]) for point in summary["front"]]
     return {
         "part": part,
-        "key": key,
+        "key": main_key(scores),
         "scores": scores,
-        "interval": interval,
-        "held_out_subjects": subjects if is_unseen else [],
-        "rivals": [
-            Bar("this model", scores[key], interval=(interval["low"], interval["high"]) if interval else None),
-            *rivals,
-            chance,
-        ],
-        "by_class": [Bar(*item) for item in (recalls or scores["r2_by_target"]).items()],
-        "by_subject": [
-            Bar(subject, found[key], note=shown, muted=shown != part)
-            for shown in (reversed(summary["scores"]) if is_unseen else [part])
-            for subject, found in summary["scores"][shown].get("by_subject", {}).items()
-        ],
-        "importance": [Bar(*item) for item in summary["importance"].items()],
+        "interval": summary["interval"],
+        "held_out_subjects": subjects if is_held_out else [],
+        "is_adapted": bool(folder.read_job().start_from),
+        "warnings": folder.read_warnings(),
+        "rivals": _rivals(summary),
+        "by_class": bars(scores["recall_by_class"] if "recall_by_class" in scores else scores["r2_by_target"]),
+        "by_subject": by_subject,
+        "importance": bars(summary["importance"]),
         "front": line_chart({"": sorted(front)}, log_x=True),
     }
+
+
+def _rivals(summary: Summary) -> list[Bar]:
+    scores = summary["scores"][summary["scored_on"]]
+    if (score := main_score(scores)) is None:
+        return []
+    interval = summary["interval"]
+    others = {words(name): main_score(found) for name, found in summary["baselines"].items()}
+    if "start_from" in summary:
+        others = {"before adapting": main_score(summary["start_from"]["scores"])} | others
+    recalls = scores.get("recall_by_class")
+    others |= {"chance": 1 / len(recalls)} if recalls else {"the mean of these rows": 0}
+    own = Bar("this model", score, interval=(interval["low"], interval["high"]) if interval else None)
+    return [own, *bars(others, muted=True)]
 
 
 def _balance(report: BalanceReport | None) -> dict[str, Any] | None:

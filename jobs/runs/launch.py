@@ -41,7 +41,7 @@ def start_or_resume(job: Job, path: Path, stop: Stop | None = None) -> None:
                 settle(folder, job)
     except (Stopped, ClusterLost) as error:
         raise Stopped(f"{error}\n{_how_to_go_on(folder)}") from error
-    print(describe_summary(summary, path))
+    print(describe_summary(summary, folder))
 
 
 def settle(folder: RunFolder, job: Job) -> None:

@@ -16,7 +16,6 @@ from jobs.runs.driver import run_generations
 from jobs.runs.run import Run
 from jobs.runs.stopping import StoppableEvaluator
 from jobs.runs.summary import Ending, write_summary
-from jobs.storage.files import write_atomically
 from jobs.storage.records import Results, Summary
 from neat_core.errors import InputError
 from neat_core.evaluator import Evaluator
@@ -55,7 +54,6 @@ def drive(run: Run, objective: JobObjective, function: FitnessFunction, evaluato
     tally = run_generations(run, loop)
     began = time.perf_counter()
     model = problem.champion().model
-    write_atomically(run.folder.model, model.to_json().encode())
     results: Results = {
         "objective": objective.function,
         "scored_on": "test",

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from jobs.storage.folder import RunFolder
 from jobs.storage.records import Summary
 from jobs.text import cell_text, duration, text_table, words
-from neat_core.evaluation.scores import Scores, single_figures
+from neat_core.evaluation.intervals import ScoreInterval
+from neat_core.evaluation.scores import Scores, main_key, main_score, single_figures
 
 _CAVEATS = {
     "test": "which the run never saw",
@@ -14,47 +16,70 @@ _CAVEATS = {
 }
 
 
-def describe_summary(summary: Summary, path: Path) -> str:
-    return "\n".join(_lines(summary, path))
-
-
-def describe_scores(scores: Scores, connections: int) -> str:
-    title = f"A model of {connections} connections, on {scores['rows']:,} rows:\n"
-    return "\n".join([title, *_score_table("", {"all": scores}), *_breakdown(scores)])
-
-
-def _lines(summary: Summary, path: Path) -> Iterator[str]:
-    part, inputs = summary["scored_on"], summary["inputs"]
-    scores = summary["scores"][part]
+def describe_summary(summary: Summary, folder: RunFolder) -> str:
     took = duration(summary["timings"].get("seconds", 0))
-    yield f"Ended after {summary['generations']} generations in {took}: {summary['stop_reason']}."
-    if "objective" in summary:
-        yield f"The network has {summary['connections']} connections."
-        yield f"Its mean fitness on {scores['trials']:,} fresh trials is {cell_text(scores['fitness'])}."
-        yield _files(path)
-        return
-    yield (
-        f"The model has {summary['connections']} connections and needs "
-        f"{len(inputs)} of {len(inputs) + len(summary['unused_inputs'])} columns."
-    )
-    yield f"\nOn {scores['rows']:,} {part} rows, {_CAVEATS[part]}:\n"
-    models = {"this model": scores} | {words(name): found for name, found in summary["baselines"].items()}
+    ended = f"Ended after {summary['generations']} generations in {took}: {summary['stop_reason']}."
+    result = _objective_result(summary) if "objective" in summary else _table_result(summary, folder)
+    return "\n".join([ended, *result, f"\nModel: {folder.model}", f"Report: {folder.report}"])
+
+
+def describe_scores(scores: Scores, interval: ScoreInterval | None, connections: int, warnings: list[str]) -> str:
+    title = f"A model of {connections} connections, on {scores['rows']:,} rows:\n"
+    table = _score_table("", {"all": scores})
+    return "\n".join([title, *table, f"\n{headline(scores, interval)}", *warnings, *_breakdown(scores)])
+
+
+def headline(scores: Scores, interval: ScoreInterval | None) -> str:
+    name = "R²" if main_key(scores) == "r2" else "Balanced accuracy"
+    if (score := main_score(scores)) is None:
+        return f"{name} is undefined, because the target is the same in all of these rows."
+    return f"{name} {score:.3f}, {interval_words(interval)}."
+
+
+def interval_words(interval: ScoreInterval | None) -> str:
+    if interval is None:
+        return "from too few rows for an interval"
+    return f"95% interval over {interval['over']} {interval['low']:.3f} to {interval['high']:.3f}"
+
+
+def _objective_result(summary: Summary) -> Iterator[str]:
+    scores = summary["scores"]["test"]
+    yield f"The network has {summary['connections']} connections."
+    yield f"Its mean fitness on {scores['trials']:,} fresh trials is {cell_text(scores['fitness'])}."
+
+
+def _table_result(summary: Summary, folder: RunFolder) -> Iterator[str]:
+    part = summary["scored_on"]
+    scores = summary["scores"][part]
+    needed, offered = len(summary["inputs"]), len(summary["inputs"]) + len(summary["unused_inputs"])
+    yield f"The model has {summary['connections']} connections and needs {needed} of {offered} columns."
+    models = {"this model": scores}
+    if start := summary.get("start_from"):
+        models["before adapting"] = start["scores"]
+        if start["is_returned"]:
+            yield "Adapting did not do better, so this is the model that the run started from."
+    caveat = _CAVEATS[part]
+    if part == "test" and folder.read_job().start_from:
+        caveat = "which this run never saw, though the model that it started from may have"
+    yield f"\nOn {scores['rows']:,} {part} rows, {caveat}:\n"
+    models |= {words(name): found for name, found in summary["baselines"].items()}
     yield from _score_table("", models)
     if any(found["rows"] != scores["rows"] for found in models.values()):
         yield "  The baselines were scored on a sample of these rows."
     if failure := summary["baselines_failure"]:
         yield f"  The baselines could not be fitted: {failure}"
+    yield f"\n{headline(scores, summary['interval'])}"
+    yield from folder.read_warnings()
     yield from _breakdown(scores)
+    yield from _front(summary, folder.path)
+
+
+def _front(summary: Summary, path: Path) -> Iterator[str]:
     if front := summary["front"]:
         yield "\nSizes to pick from, scored before the refit (summary.json names their columns):\n"
         judged_on = "validation" if "validation" in summary["scores"] else "training"
         rows = [(str(path / p["file"]), p["connections"], len(p["inputs"]), p["validation_score"]) for p in front]
         yield from text_table([("model", "connections", "columns", f"{judged_on} score"), *rows])
-    yield _files(path)
-
-
-def _files(path: Path) -> str:
-    return f"\nModel: {path / 'model.json'}\nReport: {path / 'report.html'}"
 
 
 def _breakdown(scores: Scores) -> Iterator[str]:

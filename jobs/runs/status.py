@@ -3,10 +3,12 @@
 from typing import TypedDict
 
 from jobs.runs.display import best_figures, time_left
+from jobs.runs.printout import interval_words
 from jobs.storage import checkpoints, lock
 from jobs.storage.folder import RunFolder
 from jobs.storage.metrics import Tally, read_metrics
 from jobs.text import duration, figures
+from neat_core.evaluation.intervals import ScoreInterval
 from neat_core.evaluation.scores import single_figures
 
 
@@ -27,7 +29,10 @@ class Status(TypedDict):
     validation_loss: float | None
     connections: int | None
     scored_on: str | None
-    scores: dict[str, float] | None
+    scores: dict[str, float | None] | None
+    interval: ScoreInterval | None
+    warnings: list[str]
+    result_generation: int | None  # of the last result, which an extended run keeps until it has a new one
 
 
 def read_status(folder: RunFolder) -> Status:
@@ -37,7 +42,8 @@ def read_status(folder: RunFolder) -> Status:
     tally = Tally(read_metrics(folder.metrics))
     last = tally.last
     connections = last["champion_connections"] if last else None
-    summary = folder.read_summary() if state == "finished" else None
+    last_result = folder.read_summary()
+    summary = last_result if state == "finished" else None
     return {
         "state": state,
         "reason": summary["stop_reason"] if summary else driver["ended"],
@@ -56,6 +62,9 @@ def read_status(folder: RunFolder) -> Status:
         "connections": summary["connections"] if summary else connections,
         "scored_on": summary["scored_on"] if summary else None,
         "scores": single_figures(summary["scores"][summary["scored_on"]]) if summary else None,
+        "interval": summary.get("interval") if summary else None,
+        "warnings": folder.read_warnings(),
+        "result_generation": last_result["generations"] if last_result else None,
     }
 
 
@@ -79,6 +88,10 @@ def describe_status(status: Status, folder: RunFolder) -> str:
         facts["Connections"] = str(status["connections"])
     if status["scores"]:
         facts[f"On {status['scored_on']}"] = figures(status["scores"])
+    if status["interval"]:
+        facts["Main score"] = interval_words(status["interval"])
+    if status["result_generation"] and status["state"] != "finished":
+        facts["Last result"] = f"from generation {status['result_generation']}; commands use its model"
     if status["state"] in ("stopped", "dead"):
         facts["Go on with"] = folder.resume_command
-    return "\n".join(f"{name:<14}{fact}" for name, fact in facts.items())
+    return "\n".join([*(f"{name:<14}{fact}" for name, fact in facts.items()), *status["warnings"]])

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from jobs.errors import Stopped
+from neat_core.evaluator import Result
 
 SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGUSR1
 POLL_SECONDS = 0.1
@@ -25,6 +26,11 @@ class Stop:
     def check(self) -> None:
         if self.reason:
             raise Stopped(self.reason)
+
+    def wait_for(self, future: Future[Result]) -> Future[Result]:
+        while not wait([future], POLL_SECONDS).done:
+            self.check()
+        return future
 
 
 @contextmanager
@@ -57,22 +63,23 @@ class StoppableEvaluator:
         return getattr(self._evaluator, name)
 
     def map(self, *arguments: Any) -> Any:
-        return self._unless_stopped(self._evaluator.map, *arguments)
+        self._stop.check()
+        return self._stop.wait_for(in_background(self._evaluator.map, *arguments)).result()
 
     def submit(self, *arguments: Any) -> Any:
-        return self._unless_stopped(self._evaluator.submit, *arguments)
-
-    def _unless_stopped(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        outcome: Future[Any] = Future()
-
-        def call() -> None:
-            try:
-                outcome.set_result(function(*arguments))
-            except BaseException as error:
-                outcome.set_exception(error)
-
         self._stop.check()
-        threading.Thread(target=call, daemon=True).start()  # a pool's threads would hold up the exit
-        while not wait([outcome], POLL_SECONDS).done:
-            self._stop.check()
-        return outcome.result()
+        return self._stop.wait_for(in_background(self._evaluator.submit, *arguments)).result()
+
+
+def in_background(function: Callable[..., Result], *arguments: Any) -> Future[Result]:
+    """On a thread that can be abandoned. A pool's threads would hold up the exit."""
+    outcome: Future[Result] = Future()
+
+    def call() -> None:
+        try:
+            outcome.set_result(function(*arguments))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=call, daemon=True).start()
+    return outcome

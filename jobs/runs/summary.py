@@ -1,9 +1,7 @@
 """What follows the last generation: the model, the front, the scores, summary.json and the report."""
 
-import shutil
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -11,6 +9,8 @@ from cluster.errors import ClusterLost
 from jobs.errors import Stopped
 from jobs.report.run import write_report
 from jobs.runs.run import Run
+from jobs.runs.start import FORMAT
+from jobs.runs.stopping import in_background
 from jobs.storage.ending import ending_settings
 from jobs.storage.files import write_atomically, write_json
 from jobs.storage.folder import RunFolder
@@ -18,11 +18,12 @@ from jobs.storage.metrics import Tally
 from jobs.storage.records import FrontEntry, Results, Summary
 from neat_core.data.dataset import Column, Dataset
 from neat_core.data.splitting import Split
-from neat_core.evaluation.assessment import assess
+from neat_core.evaluation.assessment import assess, scored_rows, scores_on
 from neat_core.evaluation.baselines import score_baselines
 from neat_core.evaluation.scores import Scores
 from neat_core.evolution.loop import Loop
 from neat_core.model.model import Model
+from neat_core.supervised.adaptation import Adaptation
 from neat_core.supervised.finishing import FrontPoint
 from neat_core.supervised.learner import Learner
 
@@ -33,13 +34,11 @@ def conclude(run: Run, learner: Learner, tally: Tally, fit_baselines: Baselines 
     began = time.perf_counter()
     dataset, split = learner.problem.table.dataset, learner.problem.table.split
     has_baselines = run.job.baselines and len(split.test) + len(split.validation) > 0
-    with ThreadPoolExecutor(1) as background:
-        fit = fit_baselines or score_baselines
-        baselines = background.submit(fit, dataset, split, run.job.seed) if has_baselines else None
-        model, front = learner.finish()
-        write_atomically(run.folder.model, model.to_json().encode())
-        assessment = assess(dataset, split, model, learner.problem.champion(), run.job.seed)
-    failure = baselines and baselines.exception()  # a comparison that fails must not keep a run from finishing
+    baselines = in_background(fit_baselines or score_baselines, dataset, split, run.job.seed) if has_baselines else None
+    model, front = learner.finish()
+    assessment = assess(dataset, split, model, learner.problem.champion(), run.job.seed)
+    # A comparison that fails must not keep a run from finishing.
+    failure = run.stop.wait_for(baselines).exception() if baselines else None
     if isinstance(failure, Stopped | ClusterLost):
         raise failure
     results: Results = {
@@ -47,7 +46,12 @@ def conclude(run: Run, learner: Learner, tally: Tally, fit_baselines: Baselines 
         "baselines": baselines.result() if baselines and not failure else {},
         "baselines_failure": str(failure) if failure else None,
         "front": _write_front(run.folder, front),
+        "warnings": run.folder.read_warnings(),
     }
+    if isinstance(learner.problem, Adaptation):
+        saved = learner.problem.saved
+        rows = scored_rows(split, run.job.seed)[assessment["scored_on"]]
+        results["start_from"] = {"scores": scores_on(saved, dataset, rows), "is_returned": model is saved}
     ending = Ending(model, dataset.features.columns, results, time.perf_counter() - began)
     return write_summary(run, learner, tally, ending)
 
@@ -65,7 +69,7 @@ def write_summary(run: Run, loop: Loop, tally: Tally, ending: Ending) -> Summary
     model = ending.model
     inputs = _inputs(model)
     summary: Summary = {
-        "format": 1,
+        "format": FORMAT,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "stop_reason": loop.stop_reason,
         "ending_settings": ending_settings(run.job),
@@ -77,15 +81,17 @@ def write_summary(run: Run, loop: Loop, tally: Tally, ending: Ending) -> Summary
         "timings": {**tally.totals, "busy_share": tally.busy_share, "finish_seconds": ending.seconds},
         "shards_by_host": dict(tally.shards_by_host),
     }
+    write_atomically(run.folder.model, model.to_json().encode())
     write_json(run.folder.summary, summary)  # after the models, because it marks the run as finished
+    listed = {run.folder.path / entry["file"] for entry in summary["front"]}
+    for earlier in set(run.folder.front.glob("[0-9][0-9][0-9][0-9][0-9]*.json")) - listed:
+        earlier.unlink()
     write_report(run.folder)
     return summary
 
 
 def _write_front(folder: RunFolder, front: list[FrontPoint]) -> list[FrontEntry]:
-    if folder.front.exists():
-        shutil.rmtree(folder.front)
-    folder.front.mkdir()
+    folder.front.mkdir(exist_ok=True)
     entries: list[FrontEntry] = []
     for point in front:
         path = folder.front / f"{point.connections:05d}.json"

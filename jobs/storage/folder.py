@@ -16,6 +16,7 @@ from jobs.storage import checkpoints, lock
 from jobs.storage.ending import ending_settings
 from jobs.storage.files import read_json, write_atomically
 from jobs.storage.records import Start, Summary
+from jobs.text import warnings_in
 from neat_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -108,6 +109,10 @@ class RunFolder:
 
     def read_balance(self) -> "BalanceReport | None":
         return read_json(self.balance)
+
+    def read_warnings(self) -> list[str]:
+        start = self.read_start()
+        return warnings_in([*start["data"]["notes"], *start["split"]["notes"]]) if start and "data" in start else []
 
     def champion(self) -> "Model | None":
         """The model of the last result, or else the best so far, from the newest checkpoint."""

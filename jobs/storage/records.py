@@ -64,8 +64,13 @@ class FrontEntry(TypedDict):
     file: str
     connections: int
     validation_loss: float
-    validation_score: float
+    validation_score: float | None
     inputs: list[str]
+
+
+class StartingModel(TypedDict):
+    scores: Scores  # on the part that is `scored_on`
+    is_returned: bool  # nothing did better, so it is the run's model
 
 
 class Results(TypedDict):
@@ -79,6 +84,8 @@ class Results(TypedDict):
     baselines: dict[str, Scores]
     baselines_failure: NotRequired[str | None]
     front: list[FrontEntry]
+    warnings: NotRequired[list[str]]
+    start_from: NotRequired[StartingModel]
 
 
 class Summary(Results):

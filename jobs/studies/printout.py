@@ -6,16 +6,25 @@ from jobs.studies.findings import Contender, Finding
 from jobs.studies.folder import StudyFolder
 from jobs.text import text_table
 from neat_core.evaluation.intervals import Interval
-from neat_core.names import listed
+from neat_core.names import counted, listed
+
+MOST_WARNINGS = 10
 
 
 def describe_findings(findings: Sequence[Finding], folder: StudyFolder) -> str:
     lines = []
     for finding in findings:
         title = f"{listed([finding.target])}: {finding.key.replace('_', ' ')} on {' or '.join(finding.scored_on)} rows"
-        lines += [f"{title}, mean over {len(finding.leader.by_unit)} {finding.unit}s\n"]
+        lines += [f"{title}, {basis(finding)}\n"]
         lines += [*text_table(comparison(finding)), *(f"\n{remark}" for remark in remarks(finding)), ""]
     return "\n".join([*lines, f"Results: {folder.results}", f"Report: {folder.report}"])
+
+
+def basis(finding: Finding) -> str:
+    if finding.unit == "seed":
+        return f"mean over {counted(len(finding.leader_results), 'seed')}"
+    subjects = {subject for result in finding.leader_results for subject in result.run.held_out}
+    return f"{'pooled' if finding.is_pooled else 'mean'} over {counted(len(subjects), 'subject')}"
 
 
 def comparison(finding: Finding) -> list[list[str]]:
@@ -37,11 +46,12 @@ def comparison(finding: Finding) -> list[list[str]]:
 def remarks(finding: Finding) -> Iterator[str]:
     if finding.scored_on != ["test"]:
         yield "Runs without a test part were scored on rows that they had seen, which flatters them."
-    if (pooled := finding.pooled_score) is not None:
-        yield (
-            "Some subjects lack a class, so the mean over subjects favours the classes that most of them have. "
-            f"The balanced accuracy of all their rows together is {pooled:.3f}."
-        )
+    yield from finding.warnings[:MOST_WARNINGS]
+    if len(finding.warnings) > MOST_WARNINGS:
+        yield f"results.csv has {len(finding.warnings) - MOST_WARNINGS:,} more warnings."
+    if finding.is_pooled:
+        how = "their classes" if finding.key != "r2" else "the target more than their own rows do"
+        yield f"The subjects differ in {how}, so all their rows are scored together."
     if finding.is_chosen:
         yield f"Chosen by validation score: {finding.leader.name}."
     elif len(finding.settings) > 1:
@@ -49,7 +59,7 @@ def remarks(finding: Finding) -> Iterator[str]:
     if nested := finding.chosen_by_fold:
         span = f" ({interval_text(nested.interval)})" if nested.interval else ""
         yield (
-            f"Choosing within each fold, by that fold's validation rows alone, scores {nested.mean:.3f}{span}. "
+            f"Choosing within each fold, by its validation rows alone, scores {_score_text(nested.mean)}{span}. "
             "Quote this figure for the method with its tuning: no test subject had a part in it."
         )
     failures = (result.summary["baselines_failure"] for result in finding.leader_results if result.summary)
@@ -61,16 +71,20 @@ def interval_text(interval: Interval | None, sign: str = "") -> str:
     return f"{interval.low:{sign}.3f} to {interval.high:{sign}.3f}" if interval else "-"
 
 
+def _score_text(score: float | None) -> str:
+    return "-" if score is None else f"{score:.3f}"
+
+
 def _cells(contender: Contender) -> list[str]:
     lead, validation, connections = contender.difference, contender.validation, contender.connections
     return [
         contender.name,
         str(contender.runs),
-        "-" if validation is None else f"{validation:.3f}",
-        f"{contender.mean:.3f}",
+        _score_text(validation),
+        _score_text(contender.mean),
         interval_text(contender.interval),
         f"{lead.mean:+.3f}" if lead else "-",
         interval_text(lead.interval if lead else None, "+"),
-        f"{lead.ahead} of {lead.units}" if lead else "-",
+        f"{lead.ahead} of {lead.units}" if lead and lead.units else "-",
         "-" if connections is None else f"{connections:,.0f}",
     ]

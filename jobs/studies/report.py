@@ -9,7 +9,7 @@ from jobs.report.page import Bar, render
 from jobs.storage.files import write_atomically
 from jobs.studies.findings import Finding, find
 from jobs.studies.folder import StudyFolder
-from jobs.studies.printout import comparison, remarks
+from jobs.studies.printout import basis, comparison, remarks
 from jobs.studies.results import Result, read_results, write_results
 from jobs.studies.status import count_states
 
@@ -43,11 +43,14 @@ def _section(folder: StudyFolder, finding: Finding) -> dict[str, Any]:
     classes = start["data"]["target"]["classes"]
     return {
         "finding": finding,
+        "basis": basis(finding),
+        "is_unseen": not example.read_job().start_from,
         "table": comparison(finding),
         "remarks": list(remarks(finding)),
         "contenders": [
             Bar(each.name, each.mean, muted=each is not finding.leader, interval=each.interval)
             for each in (*finding.settings, *finding.baselines)
+            if each.mean is not None
         ],
         "by_unit": [Bar(*item) for item in finding.leader.by_unit.items()],
         "classes": classes,

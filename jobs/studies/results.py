@@ -29,6 +29,7 @@ class Digest(TypedDict):
     connections: int
     generations: int
     unseen_subjects: list[str]
+    warnings: list[str]
 
 
 class Result(NamedTuple):
@@ -42,7 +43,7 @@ class Result(NamedTuple):
         return self.summary["scores"][self.summary["scored_on"]] if self.summary else {}
 
     @property
-    def score(self) -> float:
+    def score(self) -> float | None:
         return main_score(self.scores)
 
     @property
@@ -59,7 +60,7 @@ def read_results(study: StudyFolder) -> list[Result]:
         failure = failures.get(run.name)
         summary = folder.read_summary() if folder.holds_run and folder.is_finished and not failure else None
         state = "failed" if failure else "finished" if summary else _unfinished_state(folder)
-        results.append(Result(run, state, failure, _digest(summary) if summary else None))
+        results.append(Result(run, state, failure, _digest(summary, folder) if summary else None))
     return results
 
 
@@ -83,7 +84,7 @@ def _unfinished_state(folder: RunFolder) -> str:
     return "running" if lock.is_held(folder.lock) else "paused"
 
 
-def _digest(summary: Summary) -> Digest:
+def _digest(summary: Summary, folder: RunFolder) -> Digest:
     scores = summary["scores"]
     tested = scores.get("test", {}).get("by_subject", {})
     trained = scores["train"].get("by_subject", {})
@@ -95,6 +96,7 @@ def _digest(summary: Summary) -> Digest:
         "connections": summary["connections"],
         "generations": summary["generations"],
         "unseen_subjects": [subject for subject in tested if subject not in trained],
+        "warnings": folder.read_warnings(),
     }
 
 
@@ -115,4 +117,5 @@ def _row(result: Result) -> dict[str, Any]:
         **{f"{name}_{key}": scores[key] for name, scores in summary["baselines"].items()},
         "connections": summary["connections"],
         "generations": summary["generations"],
+        "warnings": " ".join(summary["warnings"]) or None,
     }

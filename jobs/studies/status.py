@@ -7,7 +7,10 @@ from jobs.storage import lock
 from jobs.storage.metrics import Tally, read_metrics
 from jobs.studies.findings import find
 from jobs.studies.folder import StudyFolder
+from jobs.studies.printout import MOST_WARNINGS, interval_text
 from jobs.studies.results import STATES, Result, read_results
+from jobs.text import figures
+from neat_core.evaluation.intervals import Interval
 from neat_core.names import listed
 
 
@@ -20,12 +23,15 @@ class StudyStatus(TypedDict):
     runs_by_state: dict[str, int]
     generation_by_running_run: dict[str, int]
     failures: dict[str, str]
-    scores: dict[str, dict[str, float]]  # by target
+    scores: dict[str, dict[str, float | None]]  # by target
+    intervals: dict[str, Interval | None]
+    warnings: list[str]
 
 
 def read_status(folder: StudyFolder) -> StudyStatus:
     results = read_results(folder)
     driver = lock.last_driver(folder.lock)
+    findings = find(results)
     return {
         "state": _state(folder, results),
         "reason": driver["ended"],
@@ -39,7 +45,9 @@ def read_status(folder: StudyFolder) -> StudyStatus:
             if result.state == "running"
         },
         "failures": folder.read_failures(),
-        "scores": {finding.target: {finding.key: finding.leader.mean} for finding in find(results)},
+        "scores": {finding.target: {finding.key: finding.leader.mean} for finding in findings},
+        "intervals": {finding.target: finding.leader.interval for finding in findings},
+        "warnings": list(dict.fromkeys(warning for finding in findings for warning in finding.warnings)),
     }
 
 
@@ -58,15 +66,13 @@ def describe_status(status: StudyStatus, folder: StudyFolder) -> str:
         ("Runs", f"{status['runs']:,}: {counts}"),
         *(("Running", f"{name}, generation {done}") for name, done in status["generation_by_running_run"].items()),
         *(("Failed", f"{name}: {failure.splitlines()[-1]}") for name, failure in status["failures"].items()),
-        *(
-            ("Score" if state == "finished" else "So far", f"{listed([target])}: {key.replace('_', ' ')} {mean:.4f}")
-            for target, scores in status["scores"].items()
-            for key, mean in scores.items()
-        ),
     ]
+    for target, scores in status["scores"].items():
+        score = f"{listed([target])}: {figures(scores) or 'undefined'} ({interval_text(status['intervals'][target])})"
+        facts.append(("Score" if state == "finished" else "So far", score))
     if state not in ("running", "finished"):
         facts.append(("Go on with", folder.resume_command))
-    return "\n".join(f"{name:<14}{fact}" for name, fact in facts)
+    return "\n".join([*(f"{name:<14}{fact}" for name, fact in facts), *status["warnings"][:MOST_WARNINGS]])
 
 
 def _state(folder: StudyFolder, results: list[Result]) -> str:

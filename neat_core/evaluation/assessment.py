@@ -23,17 +23,32 @@ class Assessment(TypedDict):
 
 
 def assess(dataset: Dataset, split: Split, model: Model, before_refit: Model, seed: int) -> Assessment:
-    parts: dict[Part, tuple[Model, np.ndarray]] = {
-        "train": (model, sample(split.train, MAX_SEEN_ROWS, seed)),
-        "validation": (before_refit, sample(split.validation, MAX_SEEN_ROWS, seed)),  # the refit learns these rows
-        "test": (model, split.test),
-    }
-    results = {part: (rows, by.outputs(dataset.features, rows)) for part, (by, rows) in parts.items() if len(rows)}
-    headline = list(results)[-1]
-    probed = split.validation if len(split.validation) else split.train  # people choose columns by their importance
+    """The refit learns the validation rows, so those are for the champion from before it."""
+    models: dict[Part, Model] = {"train": model, "validation": before_refit, "test": model}
+    parts = scored_rows(split, seed)
+    outputs = {part: models[part].outputs(dataset.features, rows) for part, rows in parts.items()}
+    headline = list(parts)[-1]
+    # Validation rows come first, because people choose columns by their importance.
+    unlearned = next((part for part in parts if part != "train"), None)
+    importance = input_importance(models[unlearned], dataset, parts[unlearned], seed) if unlearned else {}
+    needed = {column.name for column in model.used_columns}
     return {
         "scored_on": headline,
-        "scores": {part: scores(dataset, *result) for part, result in results.items()},
-        "interval": score_interval(dataset, *results[headline]),
-        "importance": input_importance(model, dataset, probed, seed),
+        "scores": {part: scores(dataset, rows, outputs[part]) for part, rows in parts.items()},
+        "interval": score_interval(dataset, parts[headline], outputs[headline]),
+        "importance": {name: fall for name, fall in importance.items() if name in needed},
     }
+
+
+def scored_rows(split: Split, seed: int) -> dict[Part, np.ndarray]:
+    """Of each part that has any."""
+    parts: dict[Part, np.ndarray] = {
+        "train": sample(split.train, MAX_SEEN_ROWS, seed),
+        "validation": sample(split.validation, MAX_SEEN_ROWS, seed),
+        "test": split.test,
+    }
+    return {part: rows for part, rows in parts.items() if len(rows)}
+
+
+def scores_on(model: Model, dataset: Dataset, rows: np.ndarray) -> Scores:
+    return scores(dataset, rows, model.outputs(dataset.features, rows))

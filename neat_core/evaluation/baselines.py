@@ -16,8 +16,6 @@ MAX_FIT_ROWS = 20_000
 MAX_FIT_WORK = 20_000_000  # rows × inputs × outputs
 MAX_SCORED_ROWS = 50_000
 MAX_SCORED_CELLS = 20_000_000
-MAX_TREES = 3000
-MAX_TREE_WORK = 100_000  # trees × inputs
 
 _ONE_AT_A_TIME = threading.Lock()  # scikit-learn's imports, warning filters and thread limits belong to the process
 
@@ -47,9 +45,8 @@ def _score_baselines(dataset: Dataset, split: Split, seed: int) -> dict[str, Sco
     scored = sample(scored, min(MAX_SCORED_ROWS, MAX_SCORED_CELLS // width), seed)
     known, unknown = (encoding.apply(dataset.features, rows).T.astype(np.float64) for rows in (seen, scored))
 
-    rounds = int(np.clip(min(MAX_TREES, MAX_TREE_WORK // width) // outputs, 1, 100))
     results = {}
-    for name, estimator in _estimators(dataset, rounds, seed % 2**32).items():
+    for name, estimator in _estimators(dataset, seed % 2**32).items():
         began = time.perf_counter()
         with threadpool_limits(1):  # OpenMP's and BLAS's threads spin, which takes minutes on a busy machine
             predicted = _fit_and_predict(estimator, dataset, seen, known, unknown)
@@ -71,26 +68,16 @@ def _sample_by_class(dataset: Dataset, rows: np.ndarray, limit: int, seed: int) 
     return np.concatenate([sample(rows[labels == label], max(limit // len(present), 2), seed) for label in present])
 
 
-def _estimators(dataset: Dataset, rounds: int, seed: int) -> dict[str, Any]:
-    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+def _estimators(dataset: Dataset, seed: int) -> dict[str, Any]:
     from sklearn.linear_model import LogisticRegression, Ridge
-    from sklearn.multioutput import MultiOutputRegressor
 
-    # Fewer rounds take longer steps. Early stopping would need two rows of every class.
-    boosting = {
-        "max_iter": rounds,
-        "learning_rate": min(10 / rounds, 0.5),
-        "early_stopping": False,
-        "random_state": seed,
-    }
+    from neat_core.evaluation.boosting import Boosting
+
     if dataset.target.kind == "values":
-        return {
-            "linear_regression": Ridge(),
-            "gradient_boosting": MultiOutputRegressor(HistGradientBoostingRegressor(**boosting)),
-        }
+        return {"linear_regression": Ridge(), "gradient_boosting": Boosting(is_regression=True, seed=seed)}
     return {
         "logistic_regression": LogisticRegression(class_weight="balanced", max_iter=300, tol=1e-3),
-        "gradient_boosting": HistGradientBoostingClassifier(class_weight="balanced", **boosting),
+        "gradient_boosting": Boosting(is_regression=False, seed=seed),
     }
 
 

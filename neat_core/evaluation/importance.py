@@ -23,16 +23,18 @@ def input_importance(model: Model, dataset: Dataset, rows: np.ndarray, seed: int
     sample = Dataset(features, dataset.target, dataset.targets[rows])
     everything = np.arange(len(rows))
 
-    def score() -> float:
+    def score() -> float | None:
         return main_score(scores(sample, everything, model.outputs(features)))
 
     intact = score()
-    falls = {}
+    falls: dict[str, float] = {}
+    if intact is None:
+        return falls
     cells_of = {column.name: cells for column, cells in zip(features.columns, features.values, strict=True)}
     for name in names:
         original = cells_of[name].copy()
         random.shuffle(cells_of[name])
-        falls[name] = intact - score()
+        falls[name] = intact - (score() or 0)
         cells_of[name][:] = original
     return dict(sorted(falls.items(), key=lambda item: -item[1]))
 

@@ -1,4 +1,4 @@
-"""95% intervals for scores."""
+"""95% intervals for scores. docs/report.md gives the method."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
@@ -6,8 +6,9 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from neat_core.data.dataset import Dataset
+from neat_core.evaluation.tallies import ClassTally, Tally, tally_of
 
-_Z = 1.959964
+STRETCHES = 10
 
 
 class Interval(NamedTuple):
@@ -33,59 +34,79 @@ def mean_interval(values: Sequence[float] | np.ndarray) -> Interval | None:
 
 
 def score_interval(dataset: Dataset, rows: np.ndarray, outputs: np.ndarray) -> ScoreInterval | None:
-    """For the balanced accuracy, or R², of all `rows`.
-
-    A subject's rows are alike, so their effects on the score are added up and count as one observation.
-    The interval over subjects is never narrower than the one over rows.
-    """
-    is_regression = dataset.target.kind == "values"
-    if is_regression:
-        score, effects = _r2_effects(dataset.targets[rows].astype(np.float64), outputs)
-        over_rows = mean_interval(score + effects * len(rows))
-    else:
-        labels = dataset.labels(rows)
-        score, effects = _recall_effects(labels, outputs.argmax(axis=1) == labels)
-        over_rows = _wilson(score, np.bincount(labels))
-    if over_rows is None:
+    """For the balanced accuracy, or R², of all `rows`. None where that is undefined."""
+    by_stretch = tally_of(dataset, rows, outputs, _stretches(dataset.labels(rows)))
+    by_subject = None if dataset.subjects is None else tally_of(dataset, rows, outputs, dataset.subjects[rows])
+    if by_stretch.score is None:
         return None
+    found = [mean_interval(by_stretch.unit_scores())]
     over = "rows"
-    low, high = over_rows
-    if dataset.subjects is not None and _shares_a_class(dataset.subjects[rows], dataset.labels(rows)):
-        subjects = dataset.subjects[rows]
-        sums = np.bincount(subjects, effects)[np.bincount(subjects) > 0]
-        if over_subjects := mean_interval(score + sums * len(sums)):
-            over = "subjects"
-            low = min(low, over_subjects.low)
-            high = max(high, over_subjects.high)
-    return {"low": low if is_regression else max(low, 0.0), "high": min(high, 1.0), "over": over}
+    if isinstance(by_stretch, ClassTally):
+        found.append(_share_interval(by_stretch.score, by_stretch.rows.sum(axis=0) / _repeats(dataset, rows)))
+    if by_subject and (over_subjects := subjects_interval(by_subject)):
+        found.append(over_subjects)
+        over = "subjects"
+    interval = widest(found, lowest=by_stretch.lowest_score)
+    return ScoreInterval(low=interval.low, high=interval.high, over=over) if interval else None
 
 
-def _shares_a_class(subjects: np.ndarray, labels: np.ndarray) -> bool:
-    """Only subjects with a class in common show how far subjects differ."""
-    one_subject = np.zeros(labels.max() + 1, subjects.dtype)
-    one_subject[labels] = subjects
-    return bool((one_subject[labels] != subjects).any())
+def subjects_interval(tally: Tally) -> Interval | None:
+    """For a tally whose units are subjects, or groups of them."""
+    if tally.score is None:
+        return None
+    found = [mean_interval(tally.unit_scores())]
+    if isinstance(tally, ClassTally):
+        found.append(_share_interval(tally.score, _independent_rows(tally)))
+    return widest(found, tally.lowest_score)
 
 
-def _recall_effects(labels: np.ndarray, is_right: np.ndarray) -> tuple[float, np.ndarray]:
-    """The balanced accuracy, and how far each row moves it."""
+def widest(intervals: Sequence[Interval | None], lowest: float) -> Interval | None:
+    """One that covers them all, within the scores that are possible."""
+    known = [interval for interval in intervals if interval]
+    if not known:
+        return None
+    return Interval(max(min(low for low, _ in known), lowest), min(max(high for _, high in known), 1.0))
+
+
+def _stretches(labels: np.ndarray) -> np.ndarray:
+    """Each class's rows in a few unbroken parts. Neighbouring rows tend to be right or wrong together."""
     counts = np.bincount(labels)
-    recalls = np.bincount(labels, is_right) / np.maximum(counts, 1)
-    classes = np.count_nonzero(counts)
-    return recalls.sum() / classes, (is_right - recalls[labels]) / (classes * counts[labels])
+    order = np.argsort(labels, kind="stable")
+    places = np.empty(len(labels), np.int64)
+    places[order] = np.arange(len(labels)) - (counts.cumsum() - counts)[labels[order]]
+    return places * STRETCHES // counts[labels]
 
 
-def _r2_effects(truth: np.ndarray, outputs: np.ndarray) -> tuple[float, np.ndarray]:
-    misses, spreads = np.square(outputs - truth), np.square(truth - truth.mean(axis=0))
-    varies = spreads.any(axis=0)  # a constant target scores 0 or 1, whatever the rows
-    totals = np.where(varies, spreads.sum(axis=0), np.inf)
-    unexplained = np.where(varies, misses.sum(axis=0) / totals, misses.any(axis=0))
-    return 1 - unexplained.mean(), ((unexplained * spreads - misses) / totals).mean(axis=1)
+def _repeats(dataset: Dataset, rows: np.ndarray) -> float:
+    """How many of the rows, on average, tell the same thing."""
+    windows = dataset.recipe.windows
+    return max(windows.size / windows.stride, 1) if windows else 1
 
 
-def _wilson(share: float, rows_by_class: np.ndarray) -> Interval:
-    """Unlike Student's, it keeps a width at a perfect score. A rare class counts for as much as in the score."""
+def _independent_rows(tally: ClassTally) -> np.ndarray:
+    """What each class's rows are worth, given that one subject's rows of a class tend to be right or wrong together.
+
+    A few subjects cannot show how strong that tendency is. So one more is imagined, who is all right or all wrong.
+    """
+    units, classes = np.nonzero(tally.rows)
+    rows = tally.rows[units, classes]
+    recalls = tally.right[units, classes] / rows
+    holders = np.bincount(classes)[classes]
+    expected = np.where(holders > 1, np.bincount(classes, recalls)[classes] / holders, recalls.mean())
+    by_chance = recalls * (1 - recalls) / np.maximum(rows - 1, 1)
+    between = max((np.square(recalls - expected) - by_chance).sum(), 0)
+    correlation = min((between + 0.25) / ((expected * (1 - expected)).sum() + 0.25), 1)
+    variances = np.bincount(classes, rows * (1 + (rows - 1) * correlation))
+    return np.square(np.bincount(classes, rows)) / np.maximum(variances, 1)
+
+
+def _share_interval(share: float, rows_by_class: np.ndarray) -> Interval:
+    """Clopper and Pearson's, which keeps a width at a perfect score. A rare class counts as much as in the score."""
+    from scipy.special import betaincinv
+
     present = rows_by_class[rows_by_class > 0]
     count = len(present) ** 2 / (1 / present).sum()
-    middle, margin = share + _Z**2 / (2 * count), _Z * np.sqrt(share * (1 - share) / count + (_Z / (2 * count)) ** 2)
-    return Interval(*(float(end / (1 + _Z**2 / count)) for end in (middle - margin, middle + margin)))
+    right, wrong = count * share, count * (1 - share)
+    low = betaincinv(right, wrong + 1, 0.025) if right > 0 else 0
+    high = betaincinv(right + 1, wrong, 0.975) if wrong > 0 else 1
+    return Interval(float(low), float(high))

@@ -19,10 +19,11 @@ class Scores(TypedDict, total=False):
     recall_by_class: dict[str, float]
     confusion: list[list[int]]
     # For numbers:
-    r2: float
+    r2: float | None  # undefined where no target varies
     mean_absolute_error: float
     root_mean_squared_error: float
-    r2_by_target: dict[str, float]
+    r2_by_target: dict[str, float | None]
+    moments: list[list[float]]  # for each target its mean, its variance and the mean squared error
     # For a fitness function:
     trials: int
     fitness: float | None
@@ -36,13 +37,13 @@ def main_key(found: Scores) -> Literal["r2", "balanced_accuracy"]:
     return "r2" if "r2" in found else "balanced_accuracy"
 
 
-def main_score(found: Scores) -> float:
+def main_score(found: Scores) -> float | None:
     return found[main_key(found)]
 
 
-def single_figures(found: Scores) -> dict[str, float]:
+def single_figures(found: Scores) -> dict[str, float | None]:
     """Those of the scores that are one number, whichever the kind of target has."""
-    return {name: value for name, value in found.items() if isinstance(value, float) and name != "seconds"}
+    return {name: value for name, value in found.items() if isinstance(value, float | None) and name != "seconds"}
 
 
 def scores(dataset: Dataset, rows: np.ndarray, outputs: np.ndarray) -> Scores:
@@ -69,6 +70,7 @@ def cross_entropies(truth: np.ndarray, outputs: np.ndarray) -> np.ndarray:
 def _in_brief(found: Scores) -> Scores:
     found.pop("confusion", None)
     found.pop("r2_by_target", None)
+    found.pop("moments", None)
     return found
 
 
@@ -93,13 +95,23 @@ def _class_scores(dataset: Dataset, rows: np.ndarray, outputs: np.ndarray) -> Sc
 def _regression_scores(dataset: Dataset, rows: np.ndarray, outputs: np.ndarray) -> Scores:
     truth = dataset.targets[rows].astype(np.float64)
     misses = outputs - truth
-    variances = truth.var(axis=0)
+    variances = (truth - truth[0]).var(axis=0)  # exactly zero where a target is constant
     squared = np.square(misses).mean(axis=0)
-    r2 = np.where(variances > 0, 1 - squared / np.maximum(variances, 1e-300), squared == 0)
+    shares = [None if np.isnan(share) else float(share) for share in explained_shares(squared, variances)]
     return {
         "rows": len(rows),
-        "r2": float(r2.mean()),
+        "r2": mean_r2(squared, variances),
         "mean_absolute_error": float(np.abs(misses).mean()),
         "root_mean_squared_error": float(np.sqrt(squared.mean())),
-        "r2_by_target": dict(zip(dataset.target.columns, r2.tolist(), strict=True)),
+        "r2_by_target": dict(zip(dataset.target.columns, shares, strict=True)),
+        "moments": np.stack([truth.mean(axis=0), variances, squared], axis=1).tolist(),
     }
+
+
+def explained_shares(squared_errors: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """Each target's R², or NaN if it does not vary."""
+    return 1 - squared_errors / np.where(variances > 0, variances, np.nan)
+
+
+def mean_r2(squared_errors: np.ndarray, variances: np.ndarray) -> float | None:
+    return float(np.nanmean(explained_shares(squared_errors, variances))) if variances.any() else None

@@ -68,8 +68,13 @@ class Evolution:
     def ask(self) -> Generation:
         return Generation(self.generation, self._population, len(self._speciation.species))
 
-    def tell(self, population: Population, fitness: np.ndarray) -> Ranking:
-        """Take the genomes that were asked for, as training left them, and breed the next generation."""
+    def tell(
+        self, population: Population, fitness: np.ndarray, progress: Callable[[np.ndarray], np.ndarray] | None = None
+    ) -> Ranking:
+        """Take the genomes that were asked for, as training left them, and breed the next generation.
+
+        If fitness changes its meaning between generations, `progress` gives one that does not, for genomes by position.
+        """
         fitness = np.where(np.isnan(fitness), -np.inf, fitness)
         self._innovations.number(population)
         speciation, membership = speciate(population, self._speciation, self.settings.species)
@@ -78,7 +83,7 @@ class Evolution:
         sizes = np.bincount(membership)
         starts = sizes.cumsum() - sizes
         leaders = ranked[starts]
-        species = aged(speciation.species, fitness[leaders])
+        species = aged(speciation.species, progress(leaders) if progress else fitness[leaders])
         alive = species["stagnant_for"] < self.settings.species.stagnation
         alive[fitness[leaders].argmax()] = True
         elites = leaders[alive]

@@ -1,6 +1,7 @@
 """The one generation loop: ask, score on the workers, tell, and keep the best."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -32,7 +33,7 @@ class Loop(Generic[AnyProblem]):
         """Run one generation. If the evaluator raises, nothing has changed."""
         work = Work(self._evaluator)
         scored = self.problem.score(self._evolution.ask(), work)
-        ranking = self._evolution.tell(scored.population, scored.fitness)
+        ranking = self._evolution.tell(scored.population, scored.fitness, partial(self.problem.progress, scored))
         if self.problem.keep_best(scored, ranking):
             self._improved_at = self.generation
         self._seconds += work.seconds

@@ -36,6 +36,9 @@ class Problem(Protocol[OwnScored]):
     def score(self, generation: Generation, work: Work) -> OwnScored:
         """If this raises, nothing has changed."""
 
+    def progress(self, scored: OwnScored, genomes: np.ndarray) -> np.ndarray:
+        """The fitness of some genomes by a measure that holds for the whole run. Stagnation is judged by it."""
+
     def keep_best(self, scored: OwnScored, ranking: Ranking) -> bool:
         """Return whether the champion improved enough to renew the patience."""
 

@@ -72,6 +72,9 @@ class ObjectiveProblem:
         best, proven = self._race(population, {int(index): fitness[index] for index in ranked[:CONTENDERS]}, work)
         return Raced(population, fitness, population.size, population.take([best]), proven)
 
+    def progress(self, scored: Raced, genomes: np.ndarray) -> np.ndarray:
+        return scored.fitness[genomes]
+
     def keep_best(self, scored: Raced, ranking: Ranking) -> bool:
         is_fitter = scored.winner_fitness > self.fitness
         is_smaller = scored.winner.connections()[0] < self._champion.connections()[0]

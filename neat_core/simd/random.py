@@ -23,6 +23,7 @@ class Purpose(IntEnum):
     REFIT = 8
     FITNESS = 9
     JITTER = 10
+    REHEARSE = 11
 
 
 def generator(seed: int, purpose: Purpose, generation: int = 0) -> np.random.Generator:

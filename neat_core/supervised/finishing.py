@@ -4,21 +4,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neat_core.evaluation.assessment import scores_on
+from neat_core.evaluation.baselines import sample
+from neat_core.evaluation.scores import main_score
 from neat_core.genome.arrays import Population
 from neat_core.model.model import Model
-from neat_core.network.loss import LOSS, MISTAKES, VALUES
-from neat_core.network.scoring import Rows, errors_on
+from neat_core.network.loss import LOSS
+from neat_core.network.scoring import errors_on
 from neat_core.supervised.archive import Archive
 from neat_core.supervised.distillation import Trainer
 from neat_core.supervised.planning import Planner
 from neat_core.supervised.table import PreparedTable
+
+FRONT_ROWS = 50_000
 
 
 class FrontPoint(NamedTuple):
     model: Model
     connections: int
     validation_loss: float  # before the refit; on training rows if there is no validation part
-    validation_score: float  # accuracy as the rows are weighted, or R² for regression
+    validation_score: float | None  # balanced accuracy, or R², likewise
 
 
 class Outcome(NamedTuple):
@@ -35,7 +40,8 @@ def finish(table: PreparedTable, planner: Planner, archive: Archive, generations
     members = archive.teachers(judging) if distils else archive.ensemble(settings.model.ensemble, judging)
     chosen = np.union1d(front, members)
     genomes = archive.genomes.take(chosen)
-    losses, scores = _judged(genomes, judging)
+    losses = errors_on(archive.genomes.take(front), judging, LOSS).tolist()
+    scores = _front_scores(table, archive.genomes.take(front))
 
     if training.final_steps:
         trainer = Trainer(table.evaluator, table.refit_rows(), settings.seed)
@@ -44,15 +50,13 @@ def finish(table: PreparedTable, planner: Planner, archive: Archive, generations
     if distils:
         final = trainer.distilled(final.take([0]), final, rounds, *planner.distillation_plans(archive.least_error))
 
-    def point(index: int) -> FrontPoint:
-        model = table.model_of(genomes.take([index]))
-        return FrontPoint(model, model.connections, float(losses[index]), float(scores[index]))
-
-    return Outcome(table.model_of(final), list(map(point, chosen.searchsorted(front))))
+    models = [table.model_of(genomes.take([index])) for index in chosen.searchsorted(front)]
+    points = map(FrontPoint, models, [model.connections for model in models], losses, scores)
+    return Outcome(table.model_of(final), list(points))
 
 
-def _judged(genomes: Population, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-    """Each genome's loss and score."""
-    losses = errors_on(genomes, rows, LOSS)
-    shortfalls = 2 * losses / genomes.outputs if rows.kind == VALUES else errors_on(genomes, rows, MISTAKES)
-    return losses, 1 - shortfalls
+def _front_scores(table: PreparedTable, front: Population) -> list[float | None]:
+    split = table.split
+    rows = sample(split.validation if len(split.validation) else split.train, FRONT_ROWS, table.settings.seed)
+    models = (table.model_of(front.take([index])) for index in range(front.size))
+    return [main_score(scores_on(model, table.dataset, rows)) for model in models]

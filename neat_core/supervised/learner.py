@@ -6,9 +6,8 @@ from neat_core.evaluator import Evaluator, Handle
 from neat_core.evolution.loop import Loop
 from neat_core.model.model import Model
 from neat_core.settings.schema import Settings
-from neat_core.supervised.adaptation import Adaptation
+from neat_core.supervised.adaptation import Adaptation, for_adapting
 from neat_core.supervised.finishing import Outcome
-from neat_core.supervised.preparation import Scales
 from neat_core.supervised.problem import TableProblem
 from neat_core.supervised.table import PreparedTable
 
@@ -24,8 +23,8 @@ class Learner(Loop[TableProblem]):
         start: Model | None = None,
     ) -> None:
         """With a model to `start` from, the dataset must be in its terms: see `adaptation.in_terms_of`."""
-        scales = Scales(start.encoding, start.target_scale) if start else None
-        table = PreparedTable(dataset, split, settings, evaluator, shared, scales)
+        settings = for_adapting(settings, start) if start else settings
+        table = PreparedTable(dataset, split, settings, evaluator, shared, start)
         super().__init__(Adaptation(table, start) if start else TableProblem(table), settings, evaluator)
 
     def finish(self) -> Outcome:

@@ -84,7 +84,7 @@ class Planner:
         rounds = self.generation_plan(0, champion_error)
         return on_teachers_answers(rounds), on_teachers_answers(self.refit_plan(champion_error))
 
-    def fitness(self, errors: np.ndarray, connections: np.ndarray, generation: int) -> np.ndarray:
+    def fitness(self, errors: np.ndarray, connections: np.ndarray, generation: float) -> np.ndarray:
         """The price starts high and falls, so that a run sweeps from small networks to large ones."""
         fading = SURCHARGE_GENERATIONS / (SURCHARGE_GENERATIONS + generation)
         price = self._price * (1 + OPENING_SURCHARGE * fading * fading)

@@ -10,9 +10,12 @@ from neat_core.data.encoding import Encoding
 from neat_core.data.splitting import Split
 from neat_core.data.tiles import TargetScale, labelled_rows
 from neat_core.errors import InputError
+from neat_core.model.model import Model
 from neat_core.network.scoring import Rows
 from neat_core.settings.schema import DataSettings
+from neat_core.simd.lanes import WIDTH
 from neat_core.simd.random import Purpose, generator
+from neat_core.supervised.rehearsal import rehearsed
 
 DRIVER_ROWS = 16_384  # the most rows on which the driver itself scores a genome
 REFIT_ROWS = 262_144
@@ -34,37 +37,42 @@ class Prepared(NamedTuple):
     training_rows: int
     training_sample: Rows
     validation: Rows | None
-    validation_rows: int
 
 
-def prepare(
-    dataset: Dataset, split: Split, settings: DataSettings, seed: int, scales: Scales | None = None
-) -> tuple[Rows, Prepared]:
-    if scales is None:
-        encoding = Encoding.fit(dataset.features, split.train, settings.scaling)
-        scales = Scales(encoding, TargetScale.fit(dataset, split.train))
+class Preparation(NamedTuple):
+    """How to turn a split dataset into tiles."""
+
+    split: Split
+    settings: DataSettings
+    seed: int
+    scales: Scales | None = None  # learned from the training rows, unless given
+    rehearse: Model | None = None  # a saved model whose knowledge is to be kept
+
+
+def prepare(dataset: Dataset, how: Preparation) -> tuple[Rows, Prepared]:
+    split, settings = how.split, how.settings
+    scales = how.scales or Scales(
+        Encoding.fit(dataset.features, split.train, settings.scaling), TargetScale.fit(dataset, split.train)
+    )
     if (inputs := len(scales.encoding.inputs)) > MAX_INPUTS:
         raise InputError(f"The columns and their categories make {inputs:,} inputs. At most {MAX_INPUTS:,} work.")
-
-    def shuffled(rows: np.ndarray, weights: np.ndarray, most: int | None = None) -> Rows:
-        return labelled_rows(dataset, *_shuffled(rows, weights, most, seed), *scales)
-
-    rows, weights, report = balance(dataset, split.train, settings, seed)
+    how = how._replace(scales=scales)
+    rows, weights, report = balance(dataset, split.train, settings, how.seed)
     validation = None
     if len(split.validation):
-        validation = shuffled(split.validation, validation_weights(dataset, split.validation, settings), DRIVER_ROWS)
-    sample = shuffled(rows, weights, DRIVER_ROWS)
-    prepared = Prepared(scales, report, len(rows), sample, validation, len(split.validation))
-    return shuffled(rows, weights), prepared
+        even = validation_weights(dataset, split.validation, settings)
+        validation = _tiles(dataset, split.validation, even, how, DRIVER_ROWS)
+    training = _tiles(dataset, rows, weights, how)
+    count = len(training.tiles) * WIDTH if how.rehearse else len(rows)
+    return training, Prepared(scales, report, count, _tiles(dataset, rows, weights, how, DRIVER_ROWS), validation)
 
 
-def prepare_refit(
-    dataset: Dataset, split: Split, settings: DataSettings, seed: int, scales: Scales
-) -> tuple[Rows, None]:
+def prepare_refit(dataset: Dataset, how: Preparation) -> tuple[Rows, None]:
     """The training and validation rows together."""
+    split, settings = how.split, how.settings
     added = _of_sizeable_subjects(dataset, split) if settings.balance == "subsample" else split.validation
-    rows, weights, _ = balance(dataset, np.concatenate([split.train, added]), settings, seed)
-    return labelled_rows(dataset, *_shuffled(rows, weights, REFIT_ROWS, seed), *scales), None
+    rows, weights, _ = balance(dataset, np.concatenate([split.train, added]), settings, how.seed)
+    return _tiles(dataset, rows, weights, how, REFIT_ROWS), None
 
 
 def _of_sizeable_subjects(dataset: Dataset, split: Split) -> np.ndarray:
@@ -83,6 +91,13 @@ def validation_weights(dataset: Dataset, rows: np.ndarray, settings: DataSetting
     return np.ones(len(rows), np.float32) if dataset.weights is None else dataset.weights[rows]
 
 
-def _shuffled(rows: np.ndarray, weights: np.ndarray, most: int | None, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    order = generator(seed, Purpose.SHUFFLE).choice(len(rows), min(most or len(rows), len(rows)), replace=False)
-    return rows[order], weights[order]
+def _tiles(dataset: Dataset, rows: np.ndarray, weights: np.ndarray, how: Preparation, most: int | None = None) -> Rows:
+    """Shuffled, and a sample if there are more than `most`."""
+    assert how.scales
+    count = min(most or len(rows), len(rows))
+    order = generator(how.seed, Purpose.SHUFFLE).choice(len(rows), count, replace=False)
+    tiles = labelled_rows(dataset, rows[order], weights[order], *how.scales)
+    if how.rehearse is None:
+        return tiles
+    random = generator(how.seed, Purpose.REHEARSE, len(rows))
+    return rehearsed(tiles, count, len(how.split.train), how.rehearse, random)

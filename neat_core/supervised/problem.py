@@ -60,6 +60,14 @@ class TableProblem:
         fitness = self._planner.fitness(errors, population.connections(), number)
         return Trained(population, fitness, len(new_errors), errors, elites)
 
+    def progress(self, scored: Trained, genomes: np.ndarray) -> np.ndarray:
+        """On fixed rows at a fixed price: neither a lucky sample nor the falling price is an improvement."""
+        leaders = scored.population.take(genomes)
+        errors = scored.errors[genomes]
+        if self._planner.samples_rows:
+            errors = errors_on(leaders, self.table.prepared.training_sample, self._planner.measure)
+        return self._planner.fitness(errors, leaders.connections(), generation=np.inf)
+
     def keep_best(self, scored: Trained, ranking: Ranking) -> bool:
         """Only the best of each species meets the validation rows, which limits how far they can be overfitted."""
         self._elite_errors = scored.errors[ranking.elites]

@@ -10,7 +10,7 @@ from neat_core.genome.arrays import Population
 from neat_core.model.model import Model
 from neat_core.network.scoring import Rows
 from neat_core.settings.schema import Settings
-from neat_core.supervised.preparation import Prepared, Scales, prepare, prepare_refit
+from neat_core.supervised.preparation import Preparation, Prepared, Scales, prepare, prepare_refit
 
 
 class PreparedTable:
@@ -23,16 +23,20 @@ class PreparedTable:
         settings: Settings,
         evaluator: Evaluator,
         shared: Handle = None,
-        scales: Scales | None = None,
+        start: Model | None = None,
     ) -> None:
-        """`shared` stands for the dataset, if the workers have it already. Without `scales`, they are learned."""
+        """`shared` stands for the dataset, if the workers have it already."""
         self.dataset = dataset
         self.split = split
         self.settings = settings
         self.evaluator = evaluator
-        shared = evaluator.share(dataset) if shared is None else shared
-        self._source = shared, split, settings.data.plain(), settings.seed
-        self.training_rows, self.prepared = evaluator.submit(prepare, *self._source, scales)
+        self._shared = evaluator.share(dataset) if shared is None else shared
+        self._how = Preparation(split, settings.data.plain(), settings.seed)
+        if start:
+            # In format 1 nothing was rehearsed, and the errors in a checkpoint hold for the new rows alone.
+            rehearse = None if settings.data.is_format_1 else start
+            self._how = self._how._replace(scales=Scales(start.encoding, start.target_scale), rehearse=rehearse)
+        self.training_rows, self.prepared = evaluator.submit(prepare, self._shared, self._how)
 
     @property
     def judging_rows(self) -> Rows:
@@ -40,7 +44,7 @@ class PreparedTable:
         return self.prepared.validation or self.prepared.training_sample
 
     def refit_rows(self) -> Handle:
-        return self.evaluator.submit(prepare_refit, *self._source, self.prepared.scales)[0]
+        return self.evaluator.submit(prepare_refit, self._shared, self._how._replace(scales=self.prepared.scales))[0]
 
     def model_of(self, members: Population) -> Model:
         require_finite(members.links["weight"], members.nodes["bias"])

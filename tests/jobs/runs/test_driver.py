@@ -1,8 +1,11 @@
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from cluster.errors import ClusterLost, ShardFailed
+from jobs.errors import Stopped
 from jobs.job import load_job, with_overrides
 from jobs.runs import start, summary
 from jobs.runs.driver import drive
@@ -60,3 +63,19 @@ def test_failing_baselines_do_not_keep_a_run_from_finishing(tmp_path, dataset, m
         found = run(tmp_path, with_overrides(JOB, ["baselines=true"]), dataset, evaluator)
     assert (found["baselines"], found["baselines_failure"]) == ({}, "division by zero")
     assert RunFolder(tmp_path).is_finished
+
+
+def test_a_stop_does_not_wait_for_the_baselines(tmp_path, dataset):
+    own, released = Run(RunFolder(tmp_path), with_overrides(JOB, ["baselines=true"])), threading.Event()
+    data = RunData.of(Table(dataset, []), own.job)
+
+    def endless_baselines(*_):
+        time.sleep(0.5)
+        own.stop.request("Stopped by SIGINT.")
+        released.wait()
+
+    with own.folder.claimed(), ThreadEvaluator() as evaluator, pytest.raises(Stopped):
+        start.begin(own, data)
+        drive(own, data, evaluator, endless_baselines)
+    released.set()
+    assert not own.folder.model.exists()

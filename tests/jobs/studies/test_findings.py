@@ -1,23 +1,28 @@
+import numpy as np
 import pytest
 from scipy import stats
+from sklearn.metrics import r2_score
 
 from jobs.studies.findings import find
 from jobs.studies.plan import PlanEntry
 from jobs.studies.printout import remarks
 from jobs.studies.results import Result
+from neat_core.data.dataset import Dataset, Features, Target
+from neat_core.evaluation.scores import scores
 
 
 def result(subject, test, validation=None, setting="a", seed=0, baseline=None):
-    def scores(score):
+    def scored(score):
         by_subject = {subject: {"balanced_accuracy": score}}
-        return {"balanced_accuracy": score, "by_subject": by_subject, "confusion": [[3, 1], [0, seed]]}
+        return {"balanced_accuracy": score, "by_subject": by_subject, "confusion": [[3, 1], [0, 1 + seed]]}
 
     summary = {
         "scored_on": "test",
-        "scores": {"test": scores(test)} | ({} if validation is None else {"validation": scores(validation)}),
-        "baselines": {} if baseline is None else {"line": scores(baseline)},
+        "scores": {"test": scored(test)} | ({} if validation is None else {"validation": scored(validation)}),
+        "baselines": {} if baseline is None else {"line": scored(baseline)},
         "baselines_failure": None,
         "connections": 10,
+        "warnings": [],
     }
     return Result(PlanEntry("", "y", {"k": setting}, (subject,) if subject else (), seed), "finished", None, summary)
 
@@ -27,7 +32,7 @@ def test_the_interval_is_over_subjects_however_many_seeds_there_are():
     [found] = find(result(p, mean + seed / 100, seed=seed + 1) for p, mean in means.items() for seed in (-1, 0, 1))
     assert found.leader.mean == pytest.approx(0.64)
     assert found.leader.interval == pytest.approx(stats.ttest_1samp(list(means.values()), 0).confidence_interval())
-    assert found.confusion == [[27, 9], [0, 9]]
+    assert found.confusion == [[27, 9], [0, 18]]
 
 
 def test_an_interval_keeps_to_the_scores_that_are_possible():
@@ -71,7 +76,7 @@ def test_without_folds_the_unit_is_the_seed():
     assert (found.unit, found.leader.by_unit) == ("seed", {"seed 0": 0.5, "seed 1": 0.7})
 
 
-def test_always_answering_healthy_is_shown_to_be_chance_where_each_patient_has_one_class():
+def test_always_answering_healthy_is_chance_where_each_patient_has_one_class():
     healthy, ill = [result(p, 1.0) for p in "pqrs"], result("t", 0.0)
     for each in healthy:
         each.scores["confusion"] = [[5, 0], [0, 0]]
@@ -79,5 +84,26 @@ def test_always_answering_healthy_is_shown_to_be_chance_where_each_patient_has_o
     ill.scores["confusion"] = [[0, 0], [5, 0]]
     ill.scores["by_subject"]["t"]["recall_by_class"] = {"ill": 0.0}
     [found] = find([*healthy, ill])
-    assert found.leader.mean == 0.8 and next(remarks(found)).endswith("together is 0.500.")
+    assert found.leader.mean == 0.5 and found.leader.interval.low < 0.1
+    assert next(remarks(found)).endswith("so all their rows are scored together.")
     assert not list(remarks(find(healthy)[0]))
+
+
+def test_subjects_who_all_score_the_same_do_not_make_the_score_certain():
+    results = [result(p, 1.0) for p in "pqr"]
+    for each in results:
+        each.scores["confusion"] = [[50, 0], [0, 50]]
+    assert find(results)[0].leader.interval.low < 0.7
+
+
+def test_where_each_subject_has_one_value_r2_is_that_of_all_their_rows():
+    ages, guesses = np.repeat([20, 30, 45, 50], 10), np.repeat([24, 29, 40, 55], 10)
+    subjects = np.repeat(np.arange(4), 10)
+    dataset = Dataset(Features((), np.zeros((0, 40))), Target("values", ("y",)), ages[:, None], subjects, tuple("pqrs"))
+    results = [result(p, None) for p in "pqrs"]
+    for index, each in enumerate(results):
+        rows = np.flatnonzero(subjects == index)
+        each.summary["scores"]["test"] = scores(dataset, rows, guesses[rows, None])
+    [found] = find(results)
+    assert found.leader.mean == pytest.approx(r2_score(ages, guesses))
+    assert found.leader.interval.low < found.leader.mean - 0.1 and not found.leader.by_unit

@@ -5,6 +5,7 @@ from neat_core.data.dataset import Column, Dataset, Features, Target
 from neat_core.data.splitting import Split
 from neat_core.evaluation import baselines
 from neat_core.evaluation.baselines import score_baselines
+from tests.genomes import dataset_of
 
 X = np.random.default_rng(0).normal(size=(2, 600)).astype(np.float32)
 FEATURES = Features((Column("a"), Column("b")), X)
@@ -53,3 +54,15 @@ def test_regression_is_compared_with_a_linear_fit(targets):
     found = score_baselines(dataset, SPLIT, 0)
     assert found["linear_regression"]["r2"] > 0.999
     assert found["gradient_boosting"]["r2"] > 0.9
+
+
+def test_boosting_does_not_diverge_on_many_classes():
+    random = np.random.default_rng(0)
+    labels = random.integers(60, size=600)
+    rows = random.normal(size=(10, 60))[:, labels] + 0.2 * random.normal(size=(10, 600))
+    assert score_baselines(dataset_of(rows, labels), SPLIT, 0)["gradient_boosting"]["accuracy"] > 0.75
+
+
+def test_boosting_finds_the_deciding_column_of_a_wide_table():
+    rows = np.random.default_rng(0).normal(size=(1500, 600))
+    assert score_baselines(dataset_of(rows, (rows[999] > 0) * 1), SPLIT, 0)["gradient_boosting"]["accuracy"] > 0.95

@@ -25,38 +25,52 @@ def test_a_mean_gets_students_interval():
 
 
 @pytest.mark.parametrize("right", [80, 100])
-def test_rows_of_even_classes_get_wilsons_interval(right):
-    found = classified(np.arange(100) % 2, np.arange(100) < right)
-    assert (found["low"], found["high"]) == pytest.approx(
-        tuple(stats.binomtest(right, 100).proportion_ci(method="wilson"))
-    )
+def test_independent_rows_of_even_classes_get_clopper_and_pearsons_interval(right):
+    found = classified(np.arange(100) % 2, np.arange(100) % 10 < right // 10)
+    assert (found["low"], found["high"]) == pytest.approx(tuple(stats.binomtest(right, 100).proportion_ci()))
     assert found["over"] == "rows"
 
 
-def test_like_sized_subjects_get_the_interval_of_their_scores():
-    accuracies, rows = [0.6, 0.7, 0.9, 0.8, 0.75], np.arange(5000)
-    found = classified(rows % 2, rows % 1000 < np.repeat(accuracies, 1000) * 1000, subjects=rows // 1000)
-    assert (found["low"], found["high"]) == pytest.approx(mean_interval(accuracies))
+def test_mistakes_that_come_in_one_stretch_count_as_less_evidence():
+    labels, rows = np.arange(1000) % 2, np.arange(1000)
+    assert classified(labels, rows < 800)["low"] < 0.55 < 0.75 < classified(labels, rows % 10 < 8)["low"]
+
+
+def test_one_row_of_a_rare_class_shows_nothing():
+    assert classified((np.arange(1000) == 0) * 1, np.ones(1000, bool))["low"] < 0.5
+
+
+def test_many_like_sized_subjects_get_about_the_interval_of_their_scores():
+    accuracies, rows = np.linspace(0.6, 0.9, 30), np.arange(30_000)
+    is_right = np.random.default_rng(0).random(len(rows)) < np.repeat(accuracies, 1000)
+    found = classified(rows % 2, is_right, subjects=rows // 1000)
+    assert (found["low"], found["high"]) == pytest.approx(tuple(mean_interval(accuracies)), abs=0.04)
     assert found["over"] == "subjects"
 
 
-def test_one_subject_a_class_gives_no_interval_over_subjects():
-    labels = np.arange(100) % 2
-    assert classified(labels, np.arange(100) < 80, subjects=labels)["over"] == "rows"
+@pytest.mark.parametrize("mistakes", [0, 1, 20])
+def test_two_subjects_of_one_class_each_may_be_right_by_luck(mistakes):
+    labels = np.arange(2000) // 1000
+    assert classified(labels, np.arange(2000) >= mistakes, subjects=labels)["low"] < 0.5
 
 
-def test_intervals_cover_the_true_score_about_95_times_in_100():
+@pytest.mark.parametrize("people", [1, 2, 8])
+def test_intervals_cover_the_true_score_however_few_the_subjects(people):
     random, covered = np.random.default_rng(0), []
-    for _ in range(400):
-        subjects = np.repeat(np.arange(8), random.integers(50, 150, 8))
-        is_right = random.random(len(subjects)) < random.uniform(0.55, 0.95, 8)[subjects]
-        by_subject = classified((random.random(len(subjects)) < 0.3).astype(int), is_right, subjects)
-        truth = random.normal(size=300)
-        by_row = regressed(truth, truth + random.normal(0, 0.5, 300))
-        covered.append([found["low"] < 0.75 < found["high"] for found in (by_subject, by_row)])
-    assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.03)
+    for _ in range(300):
+        subjects = np.repeat(np.arange(people), random.integers(200, 600, people))
+        is_right = random.random(len(subjects)) < random.uniform(0.55, 0.95, people)[subjects]
+        found = classified((random.random(len(subjects)) < 0.3).astype(int), is_right, subjects)
+        covered.append(found["low"] < 0.75 < found["high"])
+    assert np.mean(covered) >= 0.94
 
 
-def test_one_row_of_a_regression_has_no_interval_and_a_constant_target_no_width():
+def test_intervals_of_a_regression_cover_the_true_score_about_95_times_in_100():
+    random = np.random.default_rng(0)
+    found = [regressed(truth, truth + random.normal(0, 0.5, 300)) for truth in random.normal(size=(400, 300))]
+    assert np.mean([each["low"] < 0.75 < each["high"] for each in found]) == pytest.approx(0.96, abs=0.025)
+
+
+def test_a_target_that_does_not_vary_has_no_interval():
     assert regressed([1], [2]) is None
-    assert regressed([1, 1], [2, 1]) == {"low": 0, "high": 0, "over": "rows"}
+    assert regressed([0.1] * 7, [2, 1, 0, 0, 0, 0, 0]) is None

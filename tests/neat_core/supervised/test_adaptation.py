@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris
-from sklearn.metrics import log_loss
+from sklearn.metrics import balanced_accuracy_score, log_loss
 
 from neat_core import Model, NEATClassifier, NEATRegressor
 from neat_core.errors import InputError
@@ -31,6 +31,12 @@ def test_adapting_lowers_the_loss_on_a_new_subject_and_keeps_the_scaling(saved):
     assert set(adapted.encoding.inputs) <= set(saved.encoding.inputs)
 
 
+def test_subjects_are_not_called_unseen_after_a_start_from_another_model(saved, tmp_path):
+    saved.save(tmp_path / "start.json")
+    train(tmp_path / "run", {"start_from": tmp_path / "start.json"}).wait(0)
+    assert "unseen" not in (tmp_path / "run/report.html").read_text()
+
+
 def test_the_first_generation_is_the_saved_network(saved):
     still = {"training.steps": 0, "training.final_steps": 0, "growth.grow_share": 0, "growth.prune_share": 0}
     adapted = quick(start_from=saved, generations=1, settings=still).fit(X[NEW], y[NEW])
@@ -56,7 +62,24 @@ def test_classes_that_the_new_rows_lack_are_kept(labels):
     start = quick().fit(rows, truth).model_
     adapted = quick(start_from=start).fit(rows[codes != 1], truth[codes != 1].tolist())
     assert adapted.classes_.tolist() == sorted(labels)
-    assert adapted.score(rows[codes != 1], truth[codes != 1]) == 1
+    assert adapted.score(rows, truth) > 0.9
+
+
+def test_a_subject_who_shows_two_classes_loses_none_of_the_others(saved):
+    shown = NEW & y.isin(["ABD", "PEN"])
+    adapted = quick(start_from=saved, generations=20).fit(X[shown], y[shown]).model_
+    before, after = (balanced_accuracy_score(y[NEW], model.predict(X[NEW])) for model in (saved, adapted))
+    assert after > before - 0.03
+    assert adapted.connections == saved.connections
+
+
+@pytest.mark.parametrize("name", ["wx_std", None])
+def test_a_model_of_another_quantity_is_refused(name):
+    inputs = X.drop(columns=["a_norm", "wx_std"])
+    start = NEATRegressor(population=4, generations=1).fit(inputs, X["a_norm"]).model_
+    other = X[name] if name else 1000 * X["a_norm"].to_numpy()
+    with pytest.raises(InputError, match="The model to start from predicts"):
+        NEATRegressor(start_from=start).fit(inputs, other)
 
 
 def test_an_array_takes_the_saved_models_column_names(saved):
@@ -82,6 +105,8 @@ def test_a_job_starts_from_a_model_and_resumes_only_with_the_same(saved, tmp_pat
     assert model_of(run) == model_of(tmp_path / "whole")
     assert set(Model.load(run).encoding.inputs) <= set(saved.encoding.inputs)
     assert summary_of(run)["scores"]["test"]["accuracy"] > 0.6
+    assert summary_of(run)["start_from"]["scores"]["rows"] == summary_of(run)["scores"]["test"]["rows"]
+    assert "before adapting" in whole.out and "the model that it started from may have" in whole.out
 
     start.write_bytes(model_of(run))
     assert "the model to start from" in resume(run, {"evolution.generations": 9}).wait(2).err

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.metrics import r2_score
 
 from benchmarks.xor import solve
 from neat_core.data.dataset import Target
@@ -171,6 +172,32 @@ def test_a_run_says_which_limit_ended_it(limits, reason):
     learner = learner_of(rings(), evolution=limits)
     run(learner)
     assert learner.stop_reason == reason
+
+
+@pytest.mark.parametrize("fitness_rows", ["all", 128])
+def test_a_species_stagnates_exactly_while_its_best_genome_does_not_improve(fitness_rows):
+    still = {"add_node": 0, "add_connection": 0, "remove_node": 0, "crossover": 0, "perturb_weight": 0}
+    learner = learner_of(
+        rings(),
+        evolution={"population": 2},
+        mutation=still,
+        growth={"grow_share": 0, "prune_share": 0, "price": 1},
+        training={"steps": 1, "rate": 1e-30, "fitness_rows": fitness_rows},
+    )
+    run(learner)
+    assert learner.state()["speciation.species"]["stagnant_for"].tolist() == [11]
+
+
+def test_the_front_of_a_regression_has_the_r2_of_the_validation_rows():
+    dataset = products()
+    dataset = replace(dataset, targets=dataset.targets + dataset.subjects[:, None].astype(np.float32))
+    learner = learner_of(dataset)
+    run(learner)
+    rows = learner.problem.table.split.validation
+    predicted = learner.problem.champion().outputs(dataset.features, rows)
+    assert learner.finish().front[-1].validation_score == pytest.approx(
+        r2_score(dataset.targets[rows], predicted), 1e-4
+    )
 
 
 def test_giving_generations_turns_patience_off_unless_it_is_given_too():
