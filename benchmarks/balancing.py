@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 
-from benchmarks.running import print_table
+from benchmarks.running import arguments_of, print_table
 from neat_core.data.balancing import balance
 from neat_core.data.dataset import Dataset, Features, Target
 from neat_core.settings.schema import DataSettings
@@ -29,6 +29,7 @@ def measure(rows, kind, case):
 
 
 if __name__ == "__main__":
+    arguments_of(__doc__)
     measure(10_000, "label", "can be reached")  # loads the kernel
     cases = [(10**6, kind, case) for kind in ("label", "probabilities") for case in SHARES]
     cases.append((10**7, "label", "cannot be reached"))

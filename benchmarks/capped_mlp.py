@@ -7,7 +7,6 @@ retraining after each.
 """
 
 import json
-import sys
 import warnings
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
 from benchmarks.accuracy import CAPS
-from benchmarks.running import part_of, print_table
+from benchmarks.running import arguments_of, part_of, print_table
 
 BATCH, FIRST_STEPS, RETRAINING_STEPS = 200, 6000, 1000
 
@@ -73,7 +72,7 @@ def scores(x, y, test_x, test_y, seed):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    data, seeds = sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 3
+    data, seeds = arguments_of(__doc__, "data", seeds=3)
     tables = [json.loads(line)["table"] for line in Path(data, "baselines.jsonl").read_text().splitlines()]
     means = [np.mean([scores(*load(data, table), seed) for seed in range(seeds)], axis=0) for table in tables]
     rows = zip([*tables, "Mean"], [*means, np.mean(means, axis=0)], strict=True)

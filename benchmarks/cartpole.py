@@ -9,7 +9,6 @@ A seed counts as solved if that network then averages Gymnasium's 475 over 100 n
 """
 
 import statistics
-import sys
 import tempfile
 import time
 import timeit
@@ -17,6 +16,7 @@ import timeit
 import neat
 import numpy as np
 
+from benchmarks.running import arguments_of
 from examples.cartpole import TRIALS, fitness
 from neat_core import Search, evolve
 
@@ -118,4 +118,4 @@ def main(seeds=20, first=0):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*arguments_of(__doc__, seeds=20, first_seed=0))

@@ -15,7 +15,7 @@ import neat
 import numpy as np
 
 from benchmarks.peer import SAME_WORK
-from benchmarks.running import print_table
+from benchmarks.running import arguments_of, print_table
 from neat_core.evolution.ask_tell import Evolution
 from neat_core.settings.schema import Settings
 from neat_core.supervised.shards import equal_parts
@@ -33,10 +33,7 @@ def ours(size):
         fitness, start = random.random(size), time.perf_counter()
         ranking = evolution.tell(evolution.ask().population, fitness)
         children = evolution.ask().population
-        pickle.dumps(
-            [children.part(*cut) for cut in equal_parts(np.diff(children.link_starts), 2)],
-            protocol=5,
-        )
+        pickle.dumps([children.part(*cut) for cut in equal_parts(np.diff(children.link_starts), 2)], protocol=5)
         yield time.perf_counter() - start, len(ranking.species_sizes)
 
 
@@ -75,6 +72,7 @@ def medians(*runs):
 
 
 if __name__ == "__main__":
+    arguments_of(__doc__)
     results = medians(theirs(1000), ours(1000), ours(10_000))
     names = ("neat-python", "1,000"), ("neat-cluster", "1,000"), ("neat-cluster", "10,000")
     rows = [

@@ -14,11 +14,11 @@ from sklearn.neural_network import MLPClassifier
 
 from benchmarks.running import argument_parser, print_table
 from jobs.export import c
+from jobs.runs.run import RunData, Table
+from jobs.runs.start import as_begun
 from jobs.storage.folder import RunFolder
-from jobs.tables import load_dataset
 from neat_core.data.dataset import Dataset
 from neat_core.data.encoding import Encoding
-from neat_core.data.splitting import split
 from neat_core.data.tiles import TargetScale
 from neat_core.evaluation.scores import scores
 from neat_core.genome.arrays import LINK, NODE, Genome
@@ -89,14 +89,14 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("run", type=Path)
     run = parser.parse_args().run
-    job = RunFolder.existing(run).read_job()
-    dataset, _ = load_dataset(job)
-    parts = split(dataset, job.data, job.seed)
+    folder = RunFolder.existing(run)
+    job = as_begun(folder.read_job(), folder)
+    (dataset, *_), parts, _ = RunData.of(Table.read(job), job)
     models = {"evolved": Model.load(run), "MLP": mlp_model(dataset, np.r_[parts.train, parts.validation])}
-    header = "Model", "Connections", "Weight bytes", "Code and tables, bytes", "Multiplications", "µs", "Score"
+    costs = "Connections", "Weight bytes", "Code and tables, bytes", "Multiplications", "µs"
     with tempfile.TemporaryDirectory() as folder:
         rows = ([name, *measure(model, dataset, parts.test[:20_000], Path(folder))] for name, model in models.items())
-        print_table(header, rows)
+        print_table(("Model", *costs, "Balanced accuracy"), rows)
 
 
 if __name__ == "__main__":

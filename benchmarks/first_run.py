@@ -5,7 +5,6 @@ Usage: python -m benchmarks.first_run DATA
 
 import json
 import statistics
-import sys
 
 from benchmarks.running import command, output_of, part_of, print_table, trained
 
@@ -17,10 +16,12 @@ def score(data, mode, seed):
     return json.loads(scores)["balanced_accuracy"]
 
 
-def row(mode):
-    scores = [score(sys.argv[1], mode, seed) for seed in range(3)]
+def row(data, mode):
+    scores = [score(data, mode, seed) for seed in range(3)]
     return mode, *(f"{each:.3f}" for each in (*scores, statistics.mean(scores)))
 
 
 if __name__ == "__main__":
-    print_table(("Balancing", "Seed 0", "Seed 1", "Seed 2", "Mean"), map(row, ("weights", "subsample")))
+    [data] = arguments_of(__doc__, "data")
+    header = "Balancing", "Seed 0", "Seed 1", "Seed 2", "Mean"
+    print_table(header, (row(data, mode) for mode in ("weights", "subsample")))

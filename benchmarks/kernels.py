@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 
+from benchmarks.running import arguments_of, print_table
 from neat_core.data.tiles import tiled
 from neat_core.evolution.ask_tell import Evolution
 from neat_core.network.loss import LABEL, LOSS
@@ -64,14 +65,14 @@ def measure(activation, rows):
         f"{statistics.median(run[i] for run in runs):.1f} ({statistics.median(run[i] / run[0] for run in runs):.0%})"
         for i in range(4)
     ]
-    print(f"| {activation} |", " | ".join(cells), "|", flush=True)
+    return activation, *cells
 
 
 if __name__ == "__main__":
+    arguments_of(__doc__)
     random = np.random.default_rng(0)
     columns = [*random.normal(size=(INPUTS, ROWS)), np.ones(ROWS), random.integers(CLASSES, size=ROWS)]
     rows = Rows(tiled(columns, len(columns), ROWS), LABEL)
     print("Billions of connection × row products a second, loss included")
-    print("| Activation | Bare loop | Forward | With backward | With Adam every 128 rows |\n|---|---|---|---|---|")
-    for activation in sorted(ACTIVATION_NAMES, key=lambda name: name != "relu"):
-        measure(activation, rows)
+    header = "Activation", "Bare loop", "Forward", "With backward", "With Adam every 128 rows"
+    print_table(header, (measure(name, rows) for name in sorted(ACTIVATION_NAMES, key=lambda name: name != "relu")))

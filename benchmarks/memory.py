@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from benchmarks.running import command, watch_memory
+from benchmarks.running import arguments_of, command, watch_memory
 
 ROWS, FEATURES, SUBJECTS = 10_000_000, 14, 20
 WATCH = sorted(Path(__file__).parent.parent.glob("examples/watch-small/*.csv"))
@@ -32,5 +32,6 @@ def peak(rows):
 
 
 if __name__ == "__main__":
+    arguments_of(__doc__)
     base, table = peak(4000), ROWS * FEATURES * 4 / 2**20
     print(f"Above the small run: {(peak(ROWS) - base) / table:.2f} times the float32 table of {table:.0f} MiB")

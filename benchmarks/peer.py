@@ -4,14 +4,13 @@ Usage: python -m benchmarks.peer DATA [REPEATS]
 """
 
 import statistics
-import sys
 import tempfile
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.running import generations_of, median_of, part_of, print_table, python
+from benchmarks.running import arguments_of, generations_of, median_of, part_of, print_table, python
 
 POPULATION, GENERATIONS = 1000, 9
 SHAPES = ("watch", 25_600), ("spambase", 3447), ("magic", 14_265), ("letter", 15_000), ("watch", 300)
@@ -40,6 +39,6 @@ def compare(data, name, rows, repeats):
 
 
 if __name__ == "__main__":
-    repeats = int(sys.argv[2]) if len(sys.argv) > 2 else 3
+    data, repeats = arguments_of(__doc__, "data", repeats=3)
     header = "Table", "Rows × inputs", "Classes", "neat-python", "neat-cluster", "Ratio"
-    print_table(header, (compare(sys.argv[1], *shape, repeats) for shape in SHAPES))
+    print_table(header, (compare(data, *shape, repeats) for shape in SHAPES))

@@ -17,7 +17,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.running import argument_parser
+from benchmarks.running import argument_parser, print_table
 from jobs.job_text import parse_overrides
 from neat_core import NEATRegressor
 from neat_core.supervised.warm_up import warm_up
@@ -49,13 +49,16 @@ def main():
         HistGradientBoostingRegressor(random_state=0),
     ]
     splits = ShuffleSplit(arguments.splits, test_size=0.25, random_state=0)
-    print("| Table | Linear | MLP | Boosting | NEAT | Against the best | Connections | Seconds |\n" + "|---" * 8 + "|")
-    for name, (X, y) in TABLES.items():
+
+    def row(name, X, y):
         runs = [cross_validate(each, X, y, cv=splits, return_estimator=True) for each in (*peers, ours)]
         scores = [run["test_score"].mean() for run in runs]
         connections = sum(each.model_.connections for each in runs[-1]["estimator"]) / arguments.splits
         cells = *(f"{score:.3f}" for score in scores), f"{scores[-1] - max(scores[:-1]):+.3f}", f"{connections:.0f}"
-        print(f"| {name} | {' | '.join(cells)} | {runs[-1]['fit_time'].mean():.1f} |", flush=True)
+        return name, *cells, f"{runs[-1]['fit_time'].mean():.1f}"
+
+    header = "Table", "Linear", "MLP", "Boosting", "NEAT", "Against the best", "Connections", "Seconds"
+    print_table(header, (row(name, *table) for name, table in TABLES.items()))
 
 
 if __name__ == "__main__":

@@ -54,6 +54,16 @@ def argument_parser(description):
     return argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
 
 
+def arguments_of(description, *required, **counts):
+    """The command line's words, in order: some text, then whole numbers that have defaults."""
+    parser = argument_parser(description)
+    for name in required:
+        parser.add_argument(name)
+    for name, default in counts.items():
+        parser.add_argument(name, type=int, nargs="?", default=default)
+    return list(vars(parser.parse_args()).values())
+
+
 def output_of(arguments, **options):
     done = subprocess.run(list(map(str, arguments)), capture_output=True, text=True, **options)
     if done.returncode:

@@ -5,10 +5,9 @@ Usage: python -m benchmarks.scaling DATA [REPEATS]
 
 import math
 import statistics
-import sys
 import time
 
-from benchmarks.running import generations_of, part_of, print_table
+from benchmarks.running import arguments_of, generations_of, part_of, print_table
 from cluster import open_evaluator
 from neat_core.evolution.ask_tell import Evolution
 from neat_core.settings.schema import Settings
@@ -82,7 +81,7 @@ def predicted(data, name, a_shard):
 
 
 if __name__ == "__main__":
-    data, repeats = sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 3
+    data, repeats = arguments_of(__doc__, "data", repeats=3)
     print_table(("Preset", *LAYOUTS, "Two against one", "Ray's cost"), (measured(data, name, repeats) for name in JOBS))
     a_shard = seconds_a_shard()
     print(f"A shard costs the driver {a_shard * 1000:.2f} ms.")

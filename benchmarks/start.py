@@ -5,19 +5,11 @@ Usage: python -m benchmarks.start DATA
 
 import os
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.running import (
-    command,
-    compile_kernels,
-    output_of,
-    part_of,
-    python,
-    seconds_of,
-)
+from benchmarks.running import arguments_of, command, compile_kernels, output_of, part_of, python, seconds_of
 
 # The command line, which also prints the moment at which its connection to Ray stands.
 WATCHED = """
@@ -36,11 +28,12 @@ cli.main()
 
 
 if __name__ == "__main__":
+    [data] = arguments_of(__doc__, "data")
     print(f"--help: {statistics.median(seconds_of(output_of, command('--help')) for _ in range(9)):.2f} s")
     with tempfile.TemporaryDirectory() as folder:
         cold = seconds_of(compile_kernels, env=os.environ | {"NUMBA_CACHE_DIR": f"{folder}/kernels"})
         print(f"A cold compile: {cold:.0f} s")
-        arguments = "train", *part_of(sys.argv[1], "watch"), "--target", "label", "--out", f"{folder}/run"
+        arguments = "train", *part_of(data, "watch"), "--target", "label", "--out", f"{folder}/run"
         train = command(*arguments, settings={"evolution.generations": 1})
         began, metrics = time.time(), Path(folder, "run", "metrics.jsonl")
         output = python("-c", WATCHED, *train[3:])

@@ -4,12 +4,11 @@ Usage: python -m benchmarks.workwear POPULATION GENERATIONS FILE...
 """
 
 import json
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.running import command, median_of, metrics_of, watch_memory
+from benchmarks.running import argument_parser, command, median_of, metrics_of, watch_memory
 
 
 def is_halfway(run, generations):
@@ -18,7 +17,11 @@ def is_halfway(run, generations):
 
 
 if __name__ == "__main__":
-    population, generations, files = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:]
+    parser = argument_parser(__doc__)
+    parser.add_argument("population", type=int)
+    parser.add_argument("generations", type=int)
+    parser.add_argument("files", nargs="+")
+    population, generations, files = vars(parser.parse_args()).values()
     settings = {"preset": "workwear", "evolution.population": population, "evolution.generations": generations}
     with tempfile.TemporaryDirectory() as folder:
         run, start = Path(folder, "run"), time.perf_counter()

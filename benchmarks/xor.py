@@ -7,6 +7,7 @@ import statistics
 
 import numpy as np
 
+from benchmarks.running import arguments_of
 from neat_core.data.dataset import Column, Dataset, Features, Target
 from neat_core.data.splitting import split
 from neat_core.evaluator import ThreadEvaluator
@@ -33,6 +34,7 @@ def solve(seed, **sections):
 
 
 if __name__ == "__main__":
+    arguments_of(__doc__)
     solved, evaluations, models = zip(*map(solve, range(SEEDS)), strict=True)
     hidden = statistics.mean(len(model.networks[0].nodes) - 1 for model in models)
     print(f"Solved {sum(solved)} of {SEEDS}, with {hidden:.1f} hidden nodes on average.")

@@ -9,6 +9,8 @@ from neat_core.names import nearest, shown
 from neat_core.settings.presets import Values, nested
 from neat_core.settings.schema import TrainingSettings, merged
 
+Translation = dict[str, str | float | list[str]]  # our settings, by dotted key
+
 # Keys whose value carries over as it is.
 COUNTERPARTS = {
     "num.generations": "evolution.generations",
@@ -78,13 +80,13 @@ def _unescaped(text: str) -> str:
     return re.sub(r"\\u([0-9a-fA-F]{4})|\\(.)", character, text)
 
 
-def _translated(keys: dict[str, str]) -> Values:
-    """Settings by dotted key. Each key that is understood is removed from `keys`."""
+def _translated(keys: dict[str, str]) -> Translation:
+    """Each key that is understood is removed from `keys`."""
     if (recurrent := keys.pop("recurrent", "disallowed")).lower() != "disallowed":
         raise InputError(f"recurrent is {shown(recurrent)}, but networks here have no cycles. Set it to disallowed.")
-    settings: Values = {ours: keys.pop(theirs) for theirs, ours in COUNTERPARTS.items() if theirs in keys}
-    if re.fullmatch(r"-\d{1,19}", settings.get("seed", "")):
-        settings["seed"] = int(settings["seed"]) % 2**63  # Java's seeds have a sign
+    settings: Translation = {ours: keys.pop(theirs) for theirs, ours in COUNTERPARTS.items() if theirs in keys}
+    if re.fullmatch(r"-\d{1,19}", seed := str(settings.get("seed"))):
+        settings["seed"] = int(seed) % 2**63  # Java's seeds have a sign
     if (is_full := _flag(keys, "initial.topology.fully.connected")) is not None:
         settings["start.density"] = 1.0 if is_full else _SPARSE_DENSITY
     by_error = _flag(keys, "owas-classifier-neat-lins.target.mae")
@@ -103,8 +105,8 @@ def _items(keys: dict[str, str], key: str) -> list[str]:
     return [item.strip() for item in keys.pop(key, "").split(",") if item.strip()]
 
 
-def _data(keys: dict[str, str]) -> Values:
-    settings = {}
+def _data(keys: dict[str, str]) -> Translation:
+    settings: Translation = {}
     for key, ours, size_key in (
         ("training.file", "data.files", ""),
         ("training.inputColumns", "data.features", "stimulus.size"),
@@ -118,7 +120,7 @@ def _data(keys: dict[str, str]) -> Values:
     return settings
 
 
-def _weight_limit(keys: dict[str, str]) -> Values:
+def _weight_limit(keys: dict[str, str]) -> Translation:
     signs = {"weight.min": -1, "weight.max": 1}
     try:
         limits = {sign * float(keys.pop(key)) for key, sign in signs.items() if key in keys}
@@ -129,7 +131,7 @@ def _weight_limit(keys: dict[str, str]) -> Values:
     return {"network.weight_limit": limits.pop()} if limits else {}
 
 
-def _activations(keys: dict[str, str]) -> Values:
+def _activations(keys: dict[str, str]) -> Translation:
     key = "initial.topology.activation"
     chosen = keys.pop("initial.topology.activation", "random").lower()
     allowed = [name.lower() for name in _items(keys, f"{key}.random.allowed")]
@@ -140,7 +142,7 @@ def _activations(keys: dict[str, str]) -> Values:
     return {"network.activations": [_ACTIVATIONS[name] for name in names]} if names else {}
 
 
-def _backpropagation(keys: dict[str, str]) -> Values:
+def _backpropagation(keys: dict[str, str]) -> Translation:
     is_on, at_end_only = (_flag(keys, f"training.backpropagation.{name}") for name in ("enabled", "finalrun"))
     if is_on is False:
         return {"training.steps": 0, "training.final_steps": 0}

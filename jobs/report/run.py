@@ -65,7 +65,7 @@ def _thinned(lines: Iterable[Line], tally: Tally) -> tuple[list[Line], float]:
             kept.append(line)
         if len(kept) > MAX_POINTS:
             kept = kept[::2]
-            stride = 2 * stride
+            stride *= 2
     if tally.last and kept[-1] is not tally.last:
         kept.append(tally.last)
     return kept, shard_seconds

@@ -31,8 +31,8 @@ IDLE_BELOW = 0.5
 def drive(run: Run, data: RunData, evaluator: Evaluator, baselines: Baselines | None = None) -> Summary:
     """Finish the run, or raise with a checkpoint in place. The caller has claimed the folder and called `begin`."""
     stoppable = StoppableEvaluator(evaluator, run.stop)
-    learner = Learner(data.dataset, data.split, run.job, stoppable, data.shared, data.table.start)
-    balance = learner.problem.table.prepared.balance_report
+    learner = Learner(data.dataset, data.split, run.job, stoppable, data.shared, data.table.start_model)
+    balance = learner.table.prepared.balance_report
     write_json(run.folder.balance, balance)
     if "outcome" in balance:
         run.display.note(_describe_subsampling(balance))
@@ -75,7 +75,9 @@ class _Journal:
     """Writes metrics and checkpoints, such that a checkpoint's lines reach the disk before it does."""
 
     def __init__(self, folder: RunFolder, metrics: IO[str], loop: Loop) -> None:
-        self._folder, self._metrics, self._loop = folder, metrics, loop
+        self._folder = folder
+        self._metrics = metrics
+        self._loop = loop
         self._saved_generation = loop.generation
         self._saved_at = self._logged_at = time.perf_counter()
 
@@ -83,8 +85,9 @@ class _Journal:
         before = self._logged_at
         self._logged_at = time.perf_counter()
         line = Line(**metrics, seconds=round(self._logged_at - before, 6))
-        # The two keys that people look for come first.
-        self._metrics.write(json.dumps(dict.fromkeys(("generation", "seconds")) | line) + "\n")
+        self._metrics.write(
+            json.dumps({"generation": line["generation"], "seconds": line["seconds"], **metrics}) + "\n"
+        )
         self._metrics.flush()
         return line
 

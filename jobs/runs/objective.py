@@ -7,7 +7,7 @@ import time
 import traceback
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from cluster.errors import ShardFailed
 from jobs.job import JobObjective
@@ -15,8 +15,8 @@ from jobs.runs import start
 from jobs.runs.driver import run_generations
 from jobs.runs.run import Run
 from jobs.runs.stopping import StoppableEvaluator
-from jobs.runs.summary import Ending, write_summary
-from jobs.storage.records import Results, Summary
+from jobs.runs.summary import Conclusion, write_summary
+from jobs.storage.records import ObjectiveRecord, Results, Summary
 from neat_core.errors import InputError
 from neat_core.evaluator import Evaluator
 from neat_core.evolution.loop import Loop
@@ -41,7 +41,8 @@ def begin(run: Run, objective: JobObjective) -> FitnessFunction:
     function = load_function(objective)
     source = Path(_import(objective).__file__ or "")
     digest = hashlib.sha256(source.read_bytes()).hexdigest() if source.is_file() else None
-    began = start.record(run, lambda: {"objective": objective.model_dump() | {"sha256": digest}})
+    described = cast(ObjectiveRecord, objective.model_dump() | {"sha256": digest})
+    began = start.record(run, lambda: {"objective": described})
     if began["objective"]["sha256"] != digest:
         run.display.note(f"{source} has changed since the run began. The champion keeps the fitness it was given then.")
     return function
@@ -64,7 +65,9 @@ def drive(run: Run, objective: JobObjective, function: FitnessFunction, evaluato
         "baselines": {},
         "front": [],
     }
-    return write_summary(run, loop, tally, Ending(model, model.encoding.columns, results, time.perf_counter() - began))
+    return write_summary(
+        run, loop, tally, Conclusion(model, model.encoding.columns, results, time.perf_counter() - began)
+    )
 
 
 class _Reporting(StoppableEvaluator):

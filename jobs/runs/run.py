@@ -27,11 +27,11 @@ class Table(NamedTuple):
 
     dataset: Dataset
     notes: list[str]
-    start: Model | None = None  # the model to start from, in whose terms the dataset is
+    start_model: Model | None = None  # in whose terms the dataset is
 
     @classmethod
     def read(cls, job: Job) -> Self:
-        start = start_model(job)
+        start = load_start_model(job)
         return cls(*load_dataset(job, start), start)
 
 
@@ -49,5 +49,5 @@ class RunData(NamedTuple):
         return self.table.dataset
 
 
-def start_model(job: Job) -> Model | None:
+def load_start_model(job: Job) -> Model | None:
     return Model.load(job.start_from) if job.start_from else None

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import platform
+import re
 import zlib
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -17,11 +18,10 @@ from jobs.storage import checkpoints
 from jobs.storage.ending import ENDING, flat_settings
 from jobs.storage.files import write_json
 from jobs.storage.folder import RunFolder
-from jobs.storage.records import PARTS, DataRecord, FileRecord, PartRecord, Source, Start, TargetRecord
+from jobs.storage.records import PARTS, DataRecord, FileRecord, FlatSettings, PartRecord, Start, TargetRecord, Task
 from jobs.tables.files import find_files
 from neat_core.data.dataset import Dataset, Target
 from neat_core.errors import InputError
-from neat_core.settings.presets import Values
 from neat_core.settings.schema import Settings
 
 FORMAT = 2
@@ -46,7 +46,7 @@ def begin(run: Run, data: RunData, files: Files | None = None) -> Start:
     return record(run, lambda: _describe(data, files or describe_files(run.job)))
 
 
-def record(run: Run, describe: Callable[[], Source]) -> Start:
+def record(run: Run, describe: Callable[[], Task]) -> Start:
     """Write the job and, for a new run, start.json with a description of what it learns from."""
     folder = run.folder
     folder.write_job(run.job)
@@ -99,7 +99,7 @@ def check_data(before: DataRecord, job: Job, data: RunData) -> None:
         raise InputError(f"The data has changed since the run began: {changed}. Restore it, or start a new run.")
 
 
-def _fixed_settings(job: Job) -> Values:
+def _fixed_settings(job: Job) -> FlatSettings:
     """The settings that shape the model. Files may move, since the checksum vouches for their content."""
     sections = {*Settings.model_fields, "task", "objective"}
     return {
@@ -109,7 +109,7 @@ def _fixed_settings(job: Job) -> Values:
     }
 
 
-def _describe(data: RunData, files: Files) -> Source:
+def _describe(data: RunData, files: Files) -> Task:
     dataset, split = data.dataset, data.split
     return {
         "data": {
@@ -170,8 +170,10 @@ def _checksum(data: RunData) -> str:
     columns = [[column.name, column.categories] for column in dataset.features.columns]
     names = columns, _describe_target(dataset.target), dataset.subject_names
     checksum = zlib.crc32(json.dumps(names).encode())
-    if data.table.start:
-        checksum = zlib.crc32(data.table.start.to_json().encode(), checksum)
+    if data.table.start_model:
+        # A model is written in the newest format, whose number says nothing about it.
+        text = re.sub(r'^{"format":\d+', '{"format":1', data.table.start_model.to_json())
+        checksum = zlib.crc32(text.encode(), checksum)
     parts = [getattr(data.split, part) for part in PARTS]
     for array in (*dataset.features.values, dataset.targets, dataset.subjects, dataset.weights, *parts):
         if array is not None:

@@ -32,7 +32,7 @@ Baselines = Callable[[Dataset, Split, int], dict[str, Scores]]
 
 def conclude(run: Run, learner: Learner, tally: Tally, fit_baselines: Baselines | None = None) -> Summary:
     began = time.perf_counter()
-    dataset, split = learner.problem.table.dataset, learner.problem.table.split
+    dataset, split = learner.table.dataset, learner.table.split
     has_baselines = run.job.baselines and len(split.test) + len(split.validation) > 0
     baselines = in_background(fit_baselines or score_baselines, dataset, split, run.job.seed) if has_baselines else None
     model, front = learner.finish()
@@ -52,11 +52,11 @@ def conclude(run: Run, learner: Learner, tally: Tally, fit_baselines: Baselines 
         saved = learner.problem.saved
         rows = scored_rows(split, run.job.seed)[assessment["scored_on"]]
         results["start_from"] = {"scores": scores_on(saved, dataset, rows), "is_returned": model is saved}
-    ending = Ending(model, dataset.features.columns, results, time.perf_counter() - began)
-    return write_summary(run, learner, tally, ending)
+    conclusion = Conclusion(model, dataset.features.columns, results, time.perf_counter() - began)
+    return write_summary(run, learner, tally, conclusion)
 
 
-class Ending(NamedTuple):
+class Conclusion(NamedTuple):
     """What was made after the last generation, and how long that took."""
 
     model: Model
@@ -65,8 +65,8 @@ class Ending(NamedTuple):
     seconds: float
 
 
-def write_summary(run: Run, loop: Loop, tally: Tally, ending: Ending) -> Summary:
-    model = ending.model
+def write_summary(run: Run, loop: Loop, tally: Tally, conclusion: Conclusion) -> Summary:
+    model = conclusion.model
     inputs = _inputs(model)
     summary: Summary = {
         "format": FORMAT,
@@ -76,9 +76,9 @@ def write_summary(run: Run, loop: Loop, tally: Tally, ending: Ending) -> Summary
         "generations": loop.generation,
         "connections": model.connections,
         "inputs": inputs,
-        "unused_inputs": sorted({column.name for column in ending.offered} - set(inputs)),
-        **ending.results,
-        "timings": {**tally.totals, "busy_share": tally.busy_share, "finish_seconds": ending.seconds},
+        "unused_inputs": sorted({column.name for column in conclusion.offered} - set(inputs)),
+        **conclusion.results,
+        "timings": {**tally.totals, "busy_share": tally.busy_share, "finish_seconds": conclusion.seconds},
         "shards_by_host": dict(tally.shards_by_host),
     }
     write_atomically(run.folder.model, model.to_json().encode())

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
+from pydantic import JsonValue
+
 from neat_core.evaluation.intervals import ScoreInterval
 from neat_core.evaluation.scores import Part, Scores
-from neat_core.settings.presets import Values
 
+FlatSettings = dict[str, JsonValue]  # under the keys that `--set` takes
 PARTS: tuple[Part, ...] = "train", "validation", "test"
 
 
@@ -45,19 +47,28 @@ class SplitRecord(TypedDict):
     notes: Sequence[str]
 
 
-class Source(TypedDict, total=False):
+class ObjectiveRecord(TypedDict):
+    inputs: int
+    outputs: int
+    trials: int
+    function: str
+    folder: str
+    sha256: str | None  # of the function's module
+
+
+class Task(TypedDict, total=False):
     """What a run learns from: data and its split, or an objective."""
 
     data: DataRecord
     split: SplitRecord
-    objective: Values
+    objective: ObjectiveRecord
 
 
-class Start(Source):
+class Start(Task):
     format: int
     started: str
     versions: dict[str, str]
-    settings: Values
+    settings: FlatSettings
 
 
 class FrontEntry(TypedDict):
@@ -92,7 +103,7 @@ class Summary(Results):
     format: int
     finished: str
     stop_reason: str | None
-    ending_settings: Values
+    ending_settings: FlatSettings
     generations: int
     connections: int
     inputs: list[str]

@@ -9,7 +9,7 @@ import numpy as np
 
 from jobs.studies.evidence import Difference, Trial, difference, estimate, own_scores, subjects_differ
 from jobs.studies.plan import setting_label
-from jobs.studies.results import Digest, Result
+from jobs.studies.results import Abstract, Result
 from jobs.text import words
 from neat_core.evaluation.intervals import Interval
 from neat_core.evaluation.scores import main_key
@@ -140,6 +140,6 @@ def _contender(name: str, trials: list[Trial], standard: list[Trial], pools: boo
     return Contender(name, main_key(trials[0].scores), own_scores(trials), mean, interval, lead, len(trials))
 
 
-def _summary(result: Result) -> Digest:
+def _summary(result: Result) -> Abstract:
     assert result.summary
     return result.summary

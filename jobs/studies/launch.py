@@ -74,7 +74,7 @@ def checked_study(given: Values, folder: StudyFolder, display: Display) -> Study
         display.note(note)
     study = Study(job, tables, plan_runs(job, variants, [table.dataset.subject_names for table in tables]))
     first = study.runs[0]
-    RunData.of(tables[first.table], first.job)
+    RunData.of(tables[first.table], first.job)  # a split that is refused is refused before any run begins
     _check_against_folder(study, folder)
     if job.study.folds and not first.run.held_out:
         display.note("There are no subjects to make folds of, so each run splits the rows by its own seed.")

@@ -19,7 +19,7 @@ STATES = "finished", "running", "paused", "waiting", "failed"
 _CALCULATED = re.compile(r"\s*[-+@](?![\d.]*$)")
 
 
-class Digest(TypedDict):
+class Abstract(TypedDict):
     """A study may have thousands of summaries, and needs only this of each."""
 
     scored_on: Part
@@ -36,7 +36,7 @@ class Result(NamedTuple):
     run: PlanEntry
     state: str
     failure: str | None
-    summary: Digest | None
+    summary: Abstract | None
 
     @property
     def scores(self) -> Scores:
@@ -60,7 +60,7 @@ def read_results(study: StudyFolder) -> list[Result]:
         failure = failures.get(run.name)
         summary = folder.read_summary() if folder.holds_run and folder.is_finished and not failure else None
         state = "failed" if failure else "finished" if summary else _unfinished_state(folder)
-        results.append(Result(run, state, failure, _digest(summary, folder) if summary else None))
+        results.append(Result(run, state, failure, _abstract(summary, folder) if summary else None))
     return results
 
 
@@ -84,7 +84,7 @@ def _unfinished_state(folder: RunFolder) -> str:
     return "running" if lock.is_held(folder.lock) else "paused"
 
 
-def _digest(summary: Summary, folder: RunFolder) -> Digest:
+def _abstract(summary: Summary, folder: RunFolder) -> Abstract:
     scores = summary["scores"]
     tested = scores.get("test", {}).get("by_subject", {})
     trained = scores["train"].get("by_subject", {})

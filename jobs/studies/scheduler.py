@@ -34,7 +34,11 @@ class Scheduler:
     def __init__(
         self, folder: StudyFolder, workers: SharedWorkers, files: start.Files, stop: Stop, display: Display
     ) -> None:
-        self._folder, self._workers, self._files, self._stop, self._display = folder, workers, files, stop, display
+        self._folder = folder
+        self._workers = workers
+        self._files = files
+        self._stop = stop
+        self._display = display
         self._at_work: dict[Future[Summary], _RunDisplay] = {}
         self._failures: dict[str, str] = {}
         self._split_notes: set[str] = set()

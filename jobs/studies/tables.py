@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from jobs.job import Job
-from jobs.runs.run import Table, start_model
+from jobs.runs.run import Table, load_start_model
 from jobs.tables.training import load_datasets
 from neat_core.data.dataset import Features
 from neat_core.settings.schema import DataSettings
@@ -21,7 +21,7 @@ def read_tables(jobs: Sequence[Job]) -> list[Table]:
     tables: dict[tuple[str, tuple[str, ...]], Table] = {}
     for reading, by_target in jobs_by_reading.items():
         alike = list(by_target.values())
-        start = start_model(alike[0])
+        start = load_start_model(alike[0])
         for target, (dataset, notes) in zip(by_target, load_datasets(alike, start), strict=True):
             known = (table.dataset.features for table in tables.values())
             features = next((other for other in known if _are_equal(other, dataset.features)), dataset.features)

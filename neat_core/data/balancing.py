@@ -5,7 +5,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 import numpy as np
 
 from neat_core.data.dataset import Dataset
-from neat_core.data.subsampling import OUTCOMES, even_out, imbalance
+from neat_core.data.subsampling import OUTCOMES, Candidates, even_out, imbalance
 from neat_core.errors import InputError
 from neat_core.settings.schema import DataSettings
 from neat_core.simd.random import Purpose, generator
@@ -91,7 +91,7 @@ def _subsample(dataset: Dataset, rows: np.ndarray, settings: DataSettings, seed:
         vector_of_row = np.arange(len(rows), dtype="i4")
     counts = _class_sums(dataset, rows[order[taken]], np.ones(taken.sum(), np.float32)).sum(axis=0)
     limits = settings.balance_tolerance, settings.balance_max_rounds
-    outcome = even_out(vectors, vector_of_row, starts, taken, counts, *limits, int(random.integers(2**63)))
+    outcome = even_out(Candidates(vectors, vector_of_row, starts), taken, counts, *limits, int(random.integers(2**63)))
     if not counts.all():
         name = dataset.target.classes[counts.argmin()]
         raise InputError(f"Subsampling leaves no training row of class {name!r}. Try data.balance: weights.")

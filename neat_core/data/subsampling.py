@@ -1,5 +1,7 @@
 """Step 3 of the Workwear study's Algorithm 1: add random rows for as long as they even out the classes."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from neat_core.simd.compiler import entry, inlined
@@ -24,12 +26,20 @@ def imbalance(counts: np.ndarray) -> float:
     return imbalance_with(counts, np.zeros(len(counts), np.float32))
 
 
+class Candidates(NamedTuple):
+    """Rows, grouped by subject."""
+
+    vectors: np.ndarray  # of class probabilities
+    vector_of_row: np.ndarray
+    subject_starts: np.ndarray
+
+
 @entry
 def even_out(
-    vectors: np.ndarray, vector_of_row: np.ndarray, subject_starts: np.ndarray, taken: np.ndarray,
-    counts: np.ndarray, tolerance: float, max_rounds: int, seed: int,
-) -> int:  # fmt: skip
-    """Update `taken` and `counts`, for rows grouped by subject. Return a position in OUTCOMES."""
+    rows: Candidates, taken: np.ndarray, counts: np.ndarray, tolerance: float, max_rounds: int, seed: int
+) -> int:
+    """Update `taken` and `counts`. Return a position in OUTCOMES."""
+    vectors, vector_of_row, subject_starts = rows
     stream = open_stream(seed)
     helpful = 0
     current = imbalance_with(counts, np.zeros(len(counts), np.float32))

@@ -45,7 +45,7 @@ class Evolution:
         inputs: int,
         outputs: int,
         settings: Settings,
-        founders: Callable[[Population], Population] = lambda random: random,
+        begin: Callable[[Population], Population] = lambda random: random,
     ) -> None:
         self.settings = settings
         self.generation = 0
@@ -56,14 +56,15 @@ class Evolution:
         self._innovations = Innovations()
         self._speciation = Speciation(np.zeros(0, SPECIES), np.nan, 0)
         hidden = 2 * inputs if start.hidden == "twice_inputs" else start.hidden
-        genes = size * ((inputs + outputs) * hidden or inputs * outputs) * start.density
+        possible_links = (inputs + outputs) * hidden if hidden else inputs * outputs
+        genes = size * possible_links * start.density
         if genes > MAX_FIRST_GENES:
             raise InputError(
                 f"The first population would have {genes:,.0f} connections, and the limit is {MAX_FIRST_GENES:,}. "
                 "Lower evolution.population, start.hidden or start.density."
             )
         seeds = genome_seeds(settings.seed, Purpose.START, 0, size)
-        self._population = founders(first_population(inputs, hidden, outputs, start.density, self._alleles, seeds))
+        self._population = begin(first_population(inputs, hidden, outputs, start.density, self._alleles, seeds))
 
     def ask(self) -> Generation:
         return Generation(self.generation, self._population, len(self._speciation.species))

@@ -28,11 +28,15 @@ def distance(population: Population, first: int, second: int, coefficients: Coef
     while left < left_end and right < right_end:
         if links[left].innovation == links[right].innovation:
             difference += abs(links[left].weight - links[right].weight)
-            matching, left, right = matching + 1, left + one, right + one
+            matching += 1
+            left += one
+            right += one
         elif links[left].innovation < links[right].innovation:
-            disjoint, left = disjoint + 1, left + one
+            disjoint += 1
+            left += one
         else:
-            disjoint, right = disjoint + 1, right + one
+            disjoint += 1
+            right += one
     excess = left_end - left + right_end - right
     structure = (coefficients.excess * excess + coefficients.disjoint * disjoint) / larger
     return structure + coefficients.weight * difference / max(matching, 1)
@@ -48,7 +52,9 @@ def group(
     numbered after the given representatives, and its distance from the nearest representative it was compared to.
     """
     size = len(population.link_starts) - 1
-    species, gaps, founders = np.zeros(size, np.int64), np.zeros(size, np.float64), np.zeros(size, np.int64)
+    species = np.zeros(size, np.int64)
+    gaps = np.zeros(size, np.float64)
+    founders = np.zeros(size, np.int64)
     count = len(representatives)
     for index in range(count):
         founders[index] = representatives[index]

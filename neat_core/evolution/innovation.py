@@ -27,7 +27,7 @@ class Innovations:
                 capacity = 1 << room.bit_length()
                 self._pairs = np.concatenate([self.pairs, np.zeros(capacity - self._count, np.int64)])
                 self._index = _index_of(self._pairs, self._count)
-            done, self._count = _number(population, done, self._pairs, self._count, self._index)
+            done, self._count = number_links(population, done, self._pairs, self._count, self._index)
 
 
 @compiled
@@ -50,7 +50,9 @@ def _index_of(pairs: np.ndarray, count: int) -> np.ndarray:
 
 
 @entry
-def _number(population: Population, first: int, pairs: np.ndarray, count: int, index: np.ndarray) -> tuple[int, int]:
+def number_links(
+    population: Population, first: int, pairs: np.ndarray, count: int, index: np.ndarray
+) -> tuple[int, int]:
     """Go on from genome `first` while the table has room. Return the next genome and the table's new count."""
     spare = np.empty(1, LINK)
     for current in range(first, len(population.link_starts) - 1):

@@ -21,7 +21,7 @@ class Loop(Generic[AnyProblem]):
         self.problem = problem
         self._limits = settings.evolution
         self._evaluator = evaluator
-        self._evolution = Evolution(problem.inputs, problem.outputs, settings, problem.founders)
+        self._evolution = Evolution(problem.inputs, problem.outputs, settings, problem.begin)
         self._seconds = 0.0
         self._improved_at = 0
 

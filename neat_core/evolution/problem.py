@@ -30,8 +30,8 @@ class Problem(Protocol[OwnScored]):
     outputs: int
     fitness: float  # what `evolution.target_fitness` is compared with
 
-    def founders(self, random: Population) -> Population:
-        """The first population, given a random one."""
+    def begin(self, random: Population) -> Population:
+        """Called once, before all else. Set up what needs a population, and return the first, given a random one."""
 
     def score(self, generation: Generation, work: Work) -> OwnScored:
         """If this raises, nothing has changed."""

@@ -100,14 +100,13 @@ def cross_entropy(layout: Layout, tile: np.ndarray, kind: int) -> Lanes:
 @inlined
 def mistakes(layout: Layout, tile: np.ndarray, kind: int) -> Lanes:
     """1 where the predicted class is not the most probable one. Ties go to the first class, as in `argmax`."""
-    largest, likeliest, predicted, true = splat(-np.inf), splat(-1), splat(-1), splat(0)
+    largest, predicted = splat(-np.inf), splat(-1)
+    likeliest, true = splat(-1), splat(0)
     for answer in range(answers(layout, kind)):
         logit = load(layout.values, layout.first_output + answer)
         probability = target(layout, tile, kind, answer)
-        predicted, true = (
-            if_greater(logit, largest, answer, predicted),
-            if_greater(probability, likeliest, answer, true),
-        )
+        predicted = if_greater(logit, largest, answer, predicted)
+        true = if_greater(probability, likeliest, answer, true)
         largest, likeliest = maximum(largest, logit), maximum(likeliest, probability)
     return if_equal(predicted, true, 0, 1)
 

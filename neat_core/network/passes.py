@@ -90,7 +90,7 @@ def lay_out(genome: Genome) -> Layout:
         fans = range(fan_starts[source], fan_starts[source + 1])
         if source < inputs and fan_starts[source] < fan_starts[source + 1]:
             used_inputs[used] = source
-            used = used + 1
+            used += 1
         for fan in fans:
             read_by[links[order[fan]].target - inputs] = source + 1
         for fan in fans:

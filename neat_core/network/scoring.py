@@ -35,7 +35,8 @@ def side_by_side(population: Population, first: int, end: int) -> tuple[Genome, 
     count = 0
     for index in range(first, end):
         for link in links[link_starts[index] - link_starts[first] : link_starts[index + 1] - link_starts[first]]:
-            link.source += count * (link.source >= inputs)
+            if link.source >= inputs:
+                link.source += count
             link.target += count
         for node in range(node_starts[index], node_starts[index + 1]):
             nodes[count] = all_nodes[node]

@@ -60,7 +60,7 @@ class ObjectiveProblem:
         self._function = evaluator.share(Shipped(function))
         self._trial_seeds = self._seeds(0, objective.trials)
 
-    def founders(self, random: Population) -> Population:
+    def begin(self, random: Population) -> Population:
         self._champion = random.take([0])
         return random
 

@@ -88,9 +88,9 @@ class Adaptation(TableProblem):
         super().__init__(table)
         self.saved = replace(saved, target=table.dataset.target)
 
-    def founders(self, random: Population) -> Population:
+    def begin(self, random: Population) -> Population:
         members = _genomes_of(self.saved)
-        return super().founders(members.take(np.arange(random.size) % members.size))
+        return super().begin(members.take(np.arange(random.size) % members.size))
 
     def champion(self) -> Model:
         evolved = super().champion()

@@ -24,7 +24,7 @@ class Learner(Loop[TableProblem]):
     ) -> None:
         """With a model to `start` from, the dataset must be in its terms: see `adaptation.in_terms_of`."""
         settings = for_adapting(settings, start) if start else settings
-        table = PreparedTable(dataset, split, settings, evaluator, shared, start)
+        self.table = table = PreparedTable(dataset, split, settings, evaluator, shared, start)
         super().__init__(Adaptation(table, start) if start else TableProblem(table), settings, evaluator)
 
     def finish(self) -> Outcome:

@@ -40,7 +40,7 @@ class TableProblem:
         self._elite_errors = np.zeros(0)
         self._busy_seconds = np.inf  # of the last generation; it only sets the number of shards
 
-    def founders(self, random: Population) -> Population:
+    def begin(self, random: Population) -> Population:
         self._archive = Archive(random.part(0, 0))
         return random
 

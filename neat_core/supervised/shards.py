@@ -73,7 +73,8 @@ def shards_of(genomes: Population, first: int, elites: int, seeds: np.ndarray, p
     seeds = seeds.reshape(STAGES, genomes.size)
     sizes = np.diff(genomes.link_starts) + 6 * np.diff(genomes.node_starts)  # a node costs about six links
     training_tiles = 3 * plan.schedule.steps * plan.schedule.batch_tiles  # the backward pass costs two forward ones
-    costs = sizes * (plan.tiles + training_tiles * (np.arange(genomes.size) >= elites))
+    costs = sizes * plan.tiles
+    costs[elites:] += sizes[elites:] * training_tiles
     return [
         Shard(genomes.part(start, end), min(max(elites - start, 0), end - start), seeds[:, start:end], plan)
         for start, end in (first + equal_parts(costs[first:], workers)).tolist()

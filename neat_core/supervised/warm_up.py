@@ -9,16 +9,19 @@ from neat_core.data.subsampling import even_out
 from neat_core.evaluator import ThreadEvaluator
 from neat_core.evolution.breeding import breed
 from neat_core.evolution.distance import group
+from neat_core.evolution.innovation import number_links
 from neat_core.network.scoring import predict_tiles
 from neat_core.settings.schema import DataSettings, Settings
 from neat_core.simd.compiler import is_cached
 from neat_core.supervised.guidance import grow
 from neat_core.supervised.learner import Learner
 
+KERNELS = even_out, grow, number_links, group, breed, predict_tiles  # every kernel's sources are among theirs
+
 
 def is_cold() -> bool:
-    """Whether `warm_up` will have to compile. These kernels' sources include those of all the others."""
-    return not all(map(is_cached, (even_out, group, breed, grow, predict_tiles)))
+    """Whether `warm_up` will have to compile."""
+    return not all(map(is_cached, KERNELS))
 
 
 def warm_up() -> None:

@@ -175,3 +175,25 @@ def test_the_status_of_a_finished_run_has_its_test_score(undisturbed):
     accuracy = summary_of(undisturbed)["scores"]["test"]["balanced_accuracy"]
     assert status_of(undisturbed)["scores"]["balanced_accuracy"] == accuracy
     assert f"{accuracy:.4f}" in Command("status", undisturbed).wait(0).out
+
+
+def test_an_extension_that_is_stopped_keeps_the_last_result_and_commands_say_so(undisturbed, tmp_path):
+    run = shutil.copytree(undisturbed, tmp_path / "run")
+    result = {name: (run / name).read_bytes() for name in ("model.json", "summary.json", "report.html")}
+    command = resume(run, ENDLESS)
+    wait_until(lambda: generations_logged(run) > GENERATIONS + 2 or not command.is_alive())
+    command.send(signal.SIGINT).wait(75)
+    assert result == {name: (run / name).read_bytes() for name in result}
+    assert status_of(run).items() >= {"state": "stopped", "result_generation": GENERATIONS}.items()
+    exported = Command("export", run, "--format", "c", "--out", tmp_path / "model.h").wait(0)
+    assert f"Using the model from generation {GENERATIONS}." in exported.err
+
+    resume(run, {"evolution.generations": generations_logged(run)}).wait(0)
+    assert summary_of(run)["generations"] == generations_logged(run)
+    assert {f"front/{path.name}" for path in run.glob("front/*")} == {each["file"] for each in summary_of(run)["front"]}
+
+
+def test_the_printed_score_has_its_interval_in_train_status_and_evaluate(undisturbed):
+    commands = ("resume", undisturbed), ("status", undisturbed), ("evaluate", undisturbed, WATCH)
+    for command in [Command(*arguments) for arguments in commands]:
+        assert "95% interval over subjects 0." in command.wait(0).out

@@ -195,3 +195,24 @@ def test_on_ray_a_study_outlives_its_only_worker(tmp_path, undisturbed):
         assert len(finished_at(tmp_path)) < 6
     assert driver.returncode == 0
     assert outcome_of(tmp_path) == outcome_of(undisturbed)
+
+
+def test_a_stopped_extension_keeps_the_last_results(finished, undisturbed):
+    command = resume(finished, {"evolution.generations": 10**6})
+    logs = list(finished.glob("*/metrics.jsonl"))
+    wait_until(lambda: any(log.read_text().count("\n") > 42 for log in logs) or not command.is_alive())
+    command.send(signal.SIGINT).wait(75)
+    assert outcome_of(finished) == outcome_of(undisturbed)
+    assert (finished / "report.html").read_bytes() == (undisturbed / "report.html").read_bytes()
+    assert status_of(finished)["runs_by_state"]["finished"] == 0
+
+
+def test_the_readers_warnings_stand_beside_the_score(tmp_path):
+    for name in "p01", "p02", "p03":
+        table = pd.read_csv(WATCH / f"{name}.csv")
+        table.assign(hint=pd.factorize(table.label, sort=True)[0] * 1.5).to_csv(tmp_path / f"{name}.csv", index=False)
+    folder = tmp_path / "study"
+    places = [study(folder, {"data.features": "[hint, ax_mean]"}, data=tmp_path / "*.csv").wait(0).out]
+    places += [Command("status", folder).wait(0).out, rows_of(folder)[0]["warnings"]]
+    places += [path.read_text() for path in folder.rglob("report.html")]
+    assert all("gives the label away" in text for text in places)

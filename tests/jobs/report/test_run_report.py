@@ -146,7 +146,7 @@ def test_a_live_and_a_stopped_run_report_their_best_so_far(tmp_path):
     [
         ({"data.test_share": 0}, "<i>label", "chose the champion, so the score flatters it"),
         ({"data.test_share": 0, "data.validation_share": 0, "evolution.generations": 1}, "<i>label", "learned from"),
-        ({"data.subject": "who"}, "<i>label", "One subject cannot show"),
+        ({"data.subject": "who"}, "<i>label", "95% interval over subjects"),
         ({"data.subject": "who", "data.balance": "subsample"}, "<i>label", "Subsampling ended"),
         ({"task": "regression"}, "$x$", "R² by target"),
     ],

@@ -193,7 +193,7 @@ def test_the_front_of_a_regression_has_the_r2_of_the_validation_rows():
     dataset = replace(dataset, targets=dataset.targets + dataset.subjects[:, None].astype(np.float32))
     learner = learner_of(dataset)
     run(learner)
-    rows = learner.problem.table.split.validation
+    rows = learner.table.split.validation
     predicted = learner.problem.champion().outputs(dataset.features, rows)
     assert learner.finish().front[-1].validation_score == pytest.approx(
         r2_score(dataset.targets[rows], predicted), 1e-4
