@@ -6,7 +6,7 @@ Usage: python -m benchmarks.first_run DATA
 import json
 import statistics
 
-from benchmarks.running import command, output_of, part_of, print_table, trained
+from benchmarks.running import arguments_of, command, output_of, part_of, print_table, trained
 
 
 def score(data, mode, seed):

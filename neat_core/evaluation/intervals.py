@@ -5,6 +5,7 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
+from neat_core.data.copies import distinct_share
 from neat_core.data.dataset import Dataset
 from neat_core.evaluation.tallies import ClassTally, Tally, tally_of
 
@@ -80,7 +81,8 @@ def _stretches(labels: np.ndarray) -> np.ndarray:
 def _repeats(dataset: Dataset, rows: np.ndarray) -> float:
     """How many of the rows, on average, tell the same thing."""
     windows = dataset.recipe.windows
-    return max(windows.size / windows.stride, 1) if windows else 1
+    overlap = max(windows.size / windows.stride, 1) if windows else 1
+    return overlap / distinct_share(dataset, rows)
 
 
 def _independent_rows(tally: ClassTally) -> np.ndarray:

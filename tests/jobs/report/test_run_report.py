@@ -61,7 +61,7 @@ def enlarge(run, generations=5000, subjects=3000, classes=300):
             )
     model = random_model(inputs=400, hidden=400, classes=classes, connections=10_000)
     model = replace(model, networks=model.networks * 4)
-    model.save(run / "model.json")
+    (run / "model.json").write_text(model.to_json())
     names, people = model.target.classes, [f"person {number}" for number in range(subjects)]
     start, summary, balance = (
         json.loads((run / f"{name}.json").read_text()) for name in ("start", "summary", "balance")

@@ -2,19 +2,22 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from neat_core.data.dataset import Dataset, Features, Target
+from neat_core.data.dataset import Column, Dataset, Features, Target
 from neat_core.evaluation.intervals import mean_interval, score_interval
+from tests.genomes import dataset_of
 
-NO_FEATURES = Features((), np.zeros((0, 0), np.float32))
+
+def distinct_rows(count):
+    return Features((Column("x"),), np.arange(count, dtype=np.float32)[None])
 
 
 def classified(labels, is_right, subjects=None):
-    dataset = Dataset(NO_FEATURES, Target("label", ("y",), ("a", "b")), labels, subjects)
+    dataset = Dataset(distinct_rows(len(labels)), Target("label", ("y",), ("a", "b")), labels, subjects)
     return score_interval(dataset, np.arange(len(labels)), np.eye(2)[np.where(is_right, labels, 1 - labels)])
 
 
 def regressed(truth, outputs):
-    dataset = Dataset(NO_FEATURES, Target("values", ("y",)), np.float32(truth)[:, None])
+    dataset = Dataset(distinct_rows(len(truth)), Target("values", ("y",)), np.float32(truth)[:, None])
     return score_interval(dataset, np.arange(len(truth)), np.float32(outputs)[:, None])
 
 
@@ -34,6 +37,13 @@ def test_independent_rows_of_even_classes_get_clopper_and_pearsons_interval(righ
 def test_mistakes_that_come_in_one_stretch_count_as_less_evidence():
     labels, rows = np.arange(1000) % 2, np.arange(1000)
     assert classified(labels, rows < 800)["low"] < 0.55 < 0.75 < classified(labels, rows % 10 < 8)["low"]
+
+
+def test_copies_of_a_row_count_once():
+    values = np.tile(np.random.default_rng(0).normal(size=(8, 10)).astype(np.float32), 100)
+    labels = np.arange(1000) % 2
+    dataset = dataset_of(values, labels)
+    assert score_interval(dataset, np.arange(1000), np.eye(2)[labels])["low"] == pytest.approx(0.025**0.1)
 
 
 def test_one_row_of_a_rare_class_shows_nothing():
