@@ -1,5 +1,6 @@
 """Running each kind of export as its user would."""
 
+import re
 import runpy
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wshadow", "-Wconversion", "-Wdouble-promotion", "-O2"]
 LANGUAGES = {"c": ["cc", "-std=c99"], "c++": ["c++", "-x", "c++", "-std=c++11"]}
 
+_TYPES = {"float": np.float32, "double": np.float64}
 _PREDICT = """
 #include <stdio.h>
 #include "model.h"
@@ -18,9 +20,10 @@ _PREDICT = """
 #define MODEL_CLASSES MODEL_TARGETS
 #endif
 int main(void) {
-    float features[MODEL_FEATURES], answers[MODEL_CLASSES];
+    REAL features[MODEL_FEATURES];
+    ANSWER answers[MODEL_CLASSES];
 #ifdef MODEL_CHANNELS
-    float samples[MODEL_WINDOW_SIZE * MODEL_CHANNELS];
+    REAL samples[MODEL_WINDOW_SIZE * MODEL_CHANNELS];
     while (fread(samples, sizeof samples, 1, stdin) == 1) {
         model_window_features(samples, features);
 #else
@@ -45,8 +48,10 @@ def compile_and_run(folder, source, given=b"", language="c"):
 def run_c(header, rows, folder, language="c"):
     """`rows` are features, or for a windowed model windows of samples."""
     (folder / "model.h").write_bytes(header)
-    answers = compile_and_run(folder, _PREDICT, rows.astype(np.float32).tobytes(), language)
-    return np.frombuffer(answers, np.float32).reshape(len(rows), -1)
+    real, answer = re.search(r"model_predict\(const (\w+) \*features, (\w+)", header.decode()).groups()
+    source = _PREDICT.replace("REAL", real).replace("ANSWER", answer)
+    answers = compile_and_run(folder, source, rows.astype(_TYPES[real]).tobytes(), language)
+    return np.frombuffer(answers, _TYPES[answer]).reshape(len(rows), -1)
 
 
 def run_onnx(graph, rows, name="probabilities"):

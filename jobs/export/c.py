@@ -28,6 +28,7 @@ _FORMS = ARITHMETIC | {
     "maximum": "({0} < {1} ? {1} : {0})",  # fmaxf would be a library call on many targets
     "minimum": "({0} > {1} ? {1} : {0})",
 }
+_NOT_FINITE = {"nan": "NAN", "inf": "INFINITY", "-inf": "-INFINITY"}
 
 
 class Cost(NamedTuple):
@@ -69,6 +70,8 @@ def export(model: Model, prefix: str = "model") -> bytes:
         encodings={kind: _statements(formula) for kind, formula in encodings.items()},
         activations={name: _statements(activation_formula(name)) for name in activations},
         number=_number,
+        exact=_double if model.recipe.double else _number,
+        nan=np.nan,
         numbers=lambda values: _wrapped(map(_number, values)),
         string=_string,
         unsigned=_unsigned,
@@ -105,7 +108,11 @@ def _statements(formula: Term) -> list[str]:
 
 
 def _number(value: float) -> str:
-    return f"{np.float32(value)!s}f"
+    return _NOT_FINITE.get(str(value), f"{np.float32(value)!s}f")
+
+
+def _double(value: float) -> str:
+    return repr(float(value)) if np.isfinite(value) else f"(double){_number(value)}"
 
 
 def _string(text: str) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from jobs.export.formulas import Call, Term, activation_formula, input_formula, parameters_of
-from neat_core.data.encoding import Input
+from jobs.export.source import gap_numbers, network_inputs
 from neat_core.genome.arrays import Genome
 from neat_core.genome.depths import depths
 from neat_core.model.model import Model
@@ -43,6 +43,9 @@ class _Graph:
         self.constants.append(numpy_helper.from_array(np.array(values, kind), f"constant_{len(self.constants)}"))
         return self.constants[-1].name
 
+    def cast(self, tensor: str, kind: type) -> str:
+        return self.add("Cast", tensor, to=_element_type(kind))
+
     def columns(self, tensor: str, positions: Sequence[int]) -> str:
         return self.add("Gather", tensor, self.constant(positions, np.int64), axis=1)
 
@@ -63,10 +66,15 @@ class _Graph:
         return tensor(formula)
 
 
+def _element_type(kind: type) -> int:
+    return helper.np_dtype_to_tensor_dtype(np.dtype(kind))
+
+
 def export(model: Model) -> bytes:
     graph = _Graph()
     classes = model.target.classes
-    inputs = _encode(graph, model.encoding.inputs)
+    cells = _cells(graph, model)
+    inputs = _encode(graph, cells, model)
     members = [_run(graph, network, dict(inputs)) for network in model.networks]
     if len(classes) == 2:  # the one output is the logit of the first class against the second
         members = [graph.add("Pad", logit, graph.constant([0, 0, 0, 1], np.int64)) for logit in members]
@@ -74,12 +82,38 @@ def export(model: Model) -> bytes:
         members = [graph.add("Softmax", logits, axis=1) for logits in members]
     answer = graph.add("Mean", *members)
     if not classes:
-        centers, spreads = map(graph.constant, model.target_scale)
-        graph.add("Add", graph.add("Mul", answer, spreads), centers)
+        centers, spreads = (graph.constant(numbers, model.dtype) for numbers in model.target_scale)
+        answer = graph.add("Add", graph.add("Mul", graph.cast(answer, model.dtype), spreads), centers)
+    graph.add("Where", _has_infinity(graph, cells), graph.constant(np.nan, _answer_type(model)), answer)
     return _package(graph, model).SerializeToString()
 
 
-def _encode(graph: _Graph, inputs: Sequence[Input]) -> Places:
+def _answer_type(model: Model) -> type:
+    return np.float32 if model.target.classes else model.dtype
+
+
+def _has_infinity(graph: _Graph, cells: str) -> str:
+    """The model refuses such a row. A graph cannot, so it answers NaN."""
+    is_infinite = graph.cast(graph.add("IsInf", cells), np.float32)
+    return graph.cast(graph.add("ReduceMax", is_infinite, axes=[1]), np.bool_)
+
+
+def _cells(graph: _Graph, model: Model) -> str:
+    """The feature of each input, with NaN for a marker of a gap. Statistics and the codes of categories mark none."""
+    positions = [each.column for each in model.encoding.inputs]
+    cells = graph.columns("features", positions)
+    is_number = [model.encoding.columns[position].categories is None for position in positions]
+    for marker in () if model.recipe.windows else gap_numbers(model):
+        is_gap = graph.add("Equal", cells, graph.constant(np.where(is_number, marker, np.nan), model.dtype))
+        cells = graph.add("Where", is_gap, graph.constant(np.nan, model.dtype), cells)
+    return cells
+
+
+def _encode(graph: _Graph, cells: str, model: Model) -> Places:
+    if model.recipe.double:
+        origins = graph.constant([each.center for each in model.encoding.inputs], np.float64)
+        cells = graph.cast(graph.add("Sub", cells, origins), np.float32)
+    inputs = network_inputs(model)
     places: Places = {}
     for kind in sorted({each.kind for each in inputs}):
         group = {slot: each for slot, each in enumerate(inputs) if each.kind == kind}
@@ -87,7 +121,7 @@ def _encode(graph: _Graph, inputs: Sequence[Input]) -> Places:
         variables = {
             name: graph.constant([getattr(each, name) for each in group.values()]) for name in parameters_of(formula)
         }
-        variables["x"] = graph.columns("features", [each.column for each in group.values()])
+        variables["x"] = graph.columns(cells, list(group))
         tensor = graph.apply(formula, variables)
         places |= {slot: (tensor, column) for column, slot in enumerate(group)}
     return places
@@ -117,8 +151,8 @@ def _package(graph: _Graph, model: Model) -> Any:
     columns, target = model.encoding.columns, model.target
     answers, names = ("probabilities", target.classes) if target.classes else ("values", target.columns)
     graph.nodes[-1].output[0] = answers
-    inputs = [helper.make_tensor_value_info("features", TensorProto.FLOAT, ["rows", len(columns)])]
-    outputs = [helper.make_tensor_value_info(answers, TensorProto.FLOAT, ["rows", len(names)])]
+    inputs = [helper.make_tensor_value_info("features", _element_type(model.dtype), ["rows", len(columns)])]
+    outputs = [helper.make_tensor_value_info(answers, _element_type(_answer_type(model)), ["rows", len(names)])]
     package = helper.make_model(
         helper.make_graph(graph.nodes, "model", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],
@@ -133,5 +167,6 @@ def _package(graph: _Graph, model: Model) -> Any:
     }
     if model.recipe.windows:
         facts["windows"] = model.recipe.windows.model_dump()
+        facts["missing"] = list(map(str, gap_numbers(model)))  # to leave out of the statistics
     helper.set_model_props(package, {key: json.dumps(value) for key, value in facts.items()})
     return package

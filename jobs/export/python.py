@@ -1,12 +1,15 @@
 """One Python file that needs only NumPy."""
 
 import ast
+import inspect
 from typing import Any, NamedTuple
 
 from jobs.export.formulas import Term, activation_formula, input_formula, parameters_of, spell_out
 from jobs.export.source import ARITHMETIC, render
+from neat_core.data.recipes import gap_markers
 from neat_core.model.file import NodeEntry
 from neat_core.model.model import Model
+from neat_core.names import Names, folded, meaning
 from neat_core.simd.activations import ACTIVATION_NAMES
 
 _FORMS = ARITHMETIC | {
@@ -33,7 +36,15 @@ def export(model: Model) -> bytes:
     formulas = {kind: input_formula(kind) for kind in sorted({each.kind for each in model.encoding.inputs})}
     activations = {ACTIVATION_NAMES[code]: activation_formula(ACTIVATION_NAMES[code]) for code in sorted(codes)}
     functions = {name: _function(formula) for name, formula in (formulas | activations).items()}
-    return render("model.py.jinja", model, functions=functions, literal=repr, weights_by_slot=_weights_by_slot).encode()
+    return render(
+        "model.py.jinja",
+        model,
+        functions=functions,
+        gap_texts=sorted(gap_markers(model.recipe, model.used_columns)),
+        matching=map(inspect.getsource, (folded, meaning, Names)),  # so that it matches names just as the model does
+        literal=repr,
+        weights_by_slot=_weights_by_slot,
+    ).encode()
 
 
 def _function(formula: Term) -> _Function:

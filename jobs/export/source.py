@@ -2,10 +2,13 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from neat_core.data.dataset import Column
-from neat_core.data.recipes import source_columns
+from neat_core.data.encoding import Input
+from neat_core.data.recipes import gap_markers, source_columns
+from neat_core.data.sheet import Sheet
 from neat_core.model.file import node_entries
 from neat_core.model.model import Model
 
@@ -26,6 +29,18 @@ class WindowFeature(NamedTuple):
     statistic: str  # `last` for a text channel
 
 
+def gap_numbers(model: Model) -> list[float]:
+    """The numbers that mark a gap, such as -999, as the model compares them."""
+    numbers = Sheet.in_memory({}, gap_markers(model.recipe, model.used_columns))._missing_numbers
+    with np.errstate(over="ignore"):
+        return np.unique(np.array(numbers, model.dtype)).tolist()
+
+
+def network_inputs(model: Model) -> list[Input]:
+    """With float64 features, an export subtracts each input's centre first, and goes on in float32."""
+    return [each.centered() if model.recipe.double else each for each in model.encoding.inputs]
+
+
 def render(template: str, model: Model, **extras: Any) -> str:
     environment = Environment(
         loader=PackageLoader("jobs.export"),
@@ -35,10 +50,15 @@ def render(template: str, model: Model, **extras: Any) -> str:
         keep_trailing_newline=True,
     )
     channels = source_columns(model.encoding.columns, model.recipe)
+    used = {each.column for each in model.encoding.inputs}
     return environment.get_template(template).render(
         model=model,
         columns=model.encoding.columns,
-        used={each.column for each in model.encoding.inputs},
+        inputs=network_inputs(model),
+        double=model.recipe.double,
+        gaps=gap_numbers(model),
+        used=used,
+        coded=[position for position in sorted(used) if model.encoding.columns[position].categories is not None],
         names=model.target.classes or model.target.columns,
         networks=[node_entries(network) for network in model.networks],
         windows=model.recipe.windows,

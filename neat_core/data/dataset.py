@@ -101,7 +101,7 @@ class Target:
 class Dataset:
     features: Features
     target: Target
-    targets: np.ndarray  # int32 (rows,) positions in `target.classes` for a label, else float32 (rows, columns)
+    targets: np.ndarray  # int32 (rows,) positions in `target.classes` for a label, else floats (rows, columns)
     subjects: np.ndarray | None = None  # int32 (rows,) positions in `subject_names`
     subject_names: tuple[str, ...] = ()
     weights: np.ndarray | None = None  # float32 (rows,) the user's own row weights

@@ -11,6 +11,7 @@ import numpy as np
 
 from neat_core.data.dataset import Column, Features
 from neat_core.errors import InputError
+from neat_core.names import Names
 
 Scaling = Literal["robust", "standard", "none"]
 
@@ -118,10 +119,14 @@ def shortest(number: float) -> float:
     return float(str(np.float32(number)))
 
 
+def stored_like(values: np.ndarray, center: float) -> float:
+    """A centre keeps as many digits as the values have."""
+    return float(center) if values.dtype == np.float64 else shortest(center)
+
+
 def _number_inputs(column: int, known: np.ndarray, scaling: Scaling) -> list[Input]:
     if len(known) == 0 or known.min() == known.max():
         return []
-    stored = float if known.dtype == np.float64 else shortest
     mean = known.mean(dtype=np.float64)
     if scaling == "none":
         return [Input(column, "number", fill=shortest(mean), limit=1e30)]
@@ -129,8 +134,9 @@ def _number_inputs(column: int, known: np.ndarray, scaling: Scaling) -> list[Inp
     variance = squares.mean()
     if scaling == "standard" or np.square(squares, out=squares).mean() < HEAVY_TAILS * variance * variance:
         scale = min(1 / np.sqrt(variance), 1e30)
-        return [Input(column, "number", fill=stored(mean), center=stored(mean), scale=shortest(scale))]
-    median = stored(np.median(known))
+        center = stored_like(known, mean)
+        return [Input(column, "number", fill=center, center=center, scale=shortest(scale))]
+    median = stored_like(known, np.median(known))
     spread = float(np.median(np.abs(known[known != median] - median)))
     squashed = Input(column, "squashed", fill=median, center=median, scale=shortest(min(1 / spread, 1e30)))
     u = squashed.apply(known)
@@ -145,5 +151,6 @@ def _recoded(cells: np.ndarray, given: Column, learned: Column) -> np.ndarray:
         found, expected = ("numbers", "text") if given.categories is None else ("text", "numbers")
         raise InputError(f"The column {given.name!r} holds {found}, but held {expected} in training.")
     known = {name: code for code, name in enumerate(learned.categories)}
-    codes = np.array([*(known.get(name, -1) for name in given.categories), np.nan], np.float32)
+    spellings = map(Names(known).find, given.categories)
+    codes = np.array([*(known[name] if name else -1 for name in spellings), np.nan], np.float32)
     return codes[np.nan_to_num(cells, nan=-1).astype(np.int32)]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neat_core.data.dataset import Dataset
-from neat_core.data.encoding import Encoding, shortest
+from neat_core.data.encoding import Encoding, shortest, stored_like
 from neat_core.network.loss import TARGET_KINDS
 from neat_core.network.scoring import Rows
 from neat_core.simd.lanes import WIDTH, aligned_zeros
@@ -23,7 +23,8 @@ class TargetScale(NamedTuple):
         if dataset.target.kind != "values":
             return cls()
         columns = [column[rows].astype(np.float64) for column in dataset.targets.T]
-        return cls(tuple(shortest(c.mean()) for c in columns), tuple(shortest(c.std()) or 1.0 for c in columns))
+        centers = tuple(stored_like(dataset.targets, column.mean()) for column in columns)
+        return cls(centers, tuple(shortest(column.std()) or 1.0 for column in columns))
 
 
 def tiles_for(rows: int) -> int:

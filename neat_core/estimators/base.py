@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -14,13 +14,14 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import _check_sample_weight, check_consistent_length, check_is_fitted
 
 from neat_core.data.dataset import Dataset, Features, Target
+from neat_core.data.reading import Recipe
 from neat_core.data.splitting import split
 from neat_core.errors import InputError
-from neat_core.estimators.inputs import prediction_features, subjects_of, training_features
+from neat_core.estimators.inputs import model_outputs, subjects_of, training_features
+from neat_core.estimators.settings import EstimatorSettings
 from neat_core.evaluator import Evaluator, ThreadEvaluator, usable_cores
 from neat_core.model.model import Model
 from neat_core.settings.arguments import resolve
-from neat_core.settings.schema import Settings
 from neat_core.supervised.adaptation import in_terms_of
 from neat_core.supervised.learner import Learner
 
@@ -67,12 +68,17 @@ class NEATEstimator(BaseEstimator):
         self.__dict__.pop("model_", None)  # a fit that fails must not leave the old model with the new classes
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        features = training_features(self, X, start)
         target, targets = self._read_target(y)
+        data = settings.data
+        if start:
+            data = data.model_copy(update={"missing": tuple(dict.fromkeys(start.recipe.missing + data.missing))})
+        is_double = targets.dtype == np.float64 or (start and start.recipe.double)
+        features, names = training_features(self, X, data, start, double=True if is_double else None)
         check_consistent_length(features.values.T, targets, groups)
         if sample_weight is not None:
             sample_weight = _check_sample_weight(sample_weight, targets, dtype=np.float64, ensure_non_negative=True)
-        dataset = Dataset(features, target, targets, *subjects_of(groups))
+        recipe = Recipe(missing=data.missing, double=features.is_double)
+        dataset = Dataset(features, target, targets, *subjects_of(groups), recipe=recipe)
         dataset = self._adapted(_weighted(dataset, self._row_weights(dataset, sample_weight)), start)
 
         parts = split(dataset, settings.data, settings.seed)
@@ -83,7 +89,7 @@ class NEATEstimator(BaseEstimator):
         self.history_ = history
         self.n_generations_ = learner.generation
         self.stop_reason_ = learner.stop_reason
-        self._columns = features.columns
+        self._names = names
         return self
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
@@ -110,7 +116,7 @@ class NEATEstimator(BaseEstimator):
 
     def _outputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self.model_.outputs(prediction_features(self, X, self._columns, self.model_))
+        return model_outputs(self, X, self._names, self.model_)
 
     def _read_target(self, y: Any) -> tuple[Target, np.ndarray]:
         raise NotImplementedError
@@ -125,7 +131,7 @@ class NEATEstimator(BaseEstimator):
     def _adapted(self, dataset: Dataset, start: Model | None) -> Dataset:
         return in_terms_of(start, dataset) if start else dataset
 
-    def _settings(self) -> Settings:
+    def _settings(self) -> EstimatorSettings:
         seed = self.random_state
         arguments = {
             "preset": self.preset,
@@ -139,7 +145,7 @@ class NEATEstimator(BaseEstimator):
             "model.max_connections": self.max_connections,
             "model.ensemble": self.ensemble,
         }
-        settings = resolve(Settings, arguments, self.settings)
+        settings = cast(EstimatorSettings, resolve(EstimatorSettings, arguments, self.settings))
         if settings.data.test_share or settings.data.test_subjects:
             raise InputError("An estimator has no test part. Hold rows out with scikit-learn's splitters instead.")
         return settings

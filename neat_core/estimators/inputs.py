@@ -1,54 +1,65 @@
 """From the arrays and data frames that scikit-learn passes to the engine's tables."""
 
+import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from neat_core.data.cells import holds_numbers, spelled_as_number
-from neat_core.data.dataset import MAX_CATEGORIES, Column, Features
+from neat_core.data.cells import holds_numbers
+from neat_core.data.dataset import Column, Features
+from neat_core.data.kinds import Kind, check_categories, common_kind, left_out_notes
+from neat_core.data.precision import needs_double
+from neat_core.data.reading import Recipe
+from neat_core.data.recipes import gap_markers
 from neat_core.data.sheet import Sheet, sorted_codes
 from neat_core.errors import InputError
+from neat_core.estimators.settings import EstimatorData
 from neat_core.model.model import Model
-from neat_core.names import shown
+from neat_core.names import Names
 
 
-def training_features(estimator: Any, X: Any, start: Model | None) -> Features:
-    """Columns without names take those of the model to start from, or else x0, x1, ..."""
+def training_features(
+    estimator: Any, X: Any, data: EstimatorData, start: Model | None, double: bool | None
+) -> tuple[Features, list[str]]:
+    """The features, and the names of all of X's columns. `double` is as in `Features.from_sheets`."""
     saved = start.encoding.columns if start else ()
-    table = _arrow(X) if _has_text(X) or any(column.categories for column in saved) else None
-    if table is None:
-        X = _numbers(estimator, X, reset=True, order="F", ensure_min_samples=2)
-    else:
-        validate_data(estimator, X, skip_check_array=True)
-    count = estimator.n_features_in_
-    unnamed = [column.name for column in saved] if len(saved) == count else [f"x{index}" for index in range(count)]
-    names = list(getattr(estimator, "feature_names_in_", unnamed))
-    if len(set(names)) < count:
-        raise InputError("Two columns of X have the same name.")
-    if table is None:
-        return Features(tuple(map(Column, names)), X.T)
-    sheet = Sheet("X", table.rename_columns(names))
+    is_plain = not (data.missing or data.categorical or data.ignore or any(column.categories for column in saved))
+    if is_plain and not _has_text(X):
+        numbers = _numbers(estimator, X, dtype=[np.float64, np.float32], ensure_min_samples=2)
+        names = _names(estimator, saved)
+        return Features(tuple(map(Column, names)), _as_values(numbers, double)), names
+    columns = _columns(X)
+    validate_data(estimator, X, skip_check_array=True)
+    names = _names(estimator, saved)
+    markers = gap_markers(Recipe(missing=data.missing), saved)
+    sheet = Sheet.in_memory(dict(zip(names, columns, strict=True)), markers)
     if len(sheet) < 2:
         raise InputError(f"X has {len(sheet)} samples, and training needs at least 2.")
-    is_text = {column.name: column.categories is not None for column in saved}
-    text = {name for name in names if (is_text[name] if name in is_text else _holds_categories(sheet, name))}
-    features = Features.from_sheets([sheet], names, text)
-    for name, categories in features.columns:
-        if len(categories or ()) > MAX_CATEGORIES:
-            raise InputError(f"The column {shown(name)} has over {MAX_CATEGORIES:,} categories. Leave it out of X.")
-    return features
+    kinds = _kinds(sheet, data, saved)
+    used = [name for name, kind in kinds.items() if kind in ("number", "text")]
+    text = [name for name in used if kinds[name] == "text"]
+    if not used:
+        raise InputError(" ".join(["No column is left to learn from.", *left_out_notes(kinds)]))
+    for note in left_out_notes(kinds):
+        warnings.warn(note, stacklevel=3)
+    for name in text:
+        check_categories([sheet], name)
+    return Features.from_sheets([sheet], used, text, double), names
 
 
-def prediction_features(estimator: Any, X: Any, columns: tuple[Column, ...], model: Model) -> Features:
-    """`columns` are those that `training_features` gave."""
-    if all(column.categories is None for column in columns) and not _has_text(X):
-        return Features(columns, _numbers(estimator, X, reset=False).T)
+def model_outputs(estimator: Any, X: Any, names: Sequence[str], model: Model) -> np.ndarray:
+    """The model's own answers. Columns are found by name where `fit` had names too, and else by position."""
+    if hasattr(estimator, "feature_names_in_") and _has_names(X):
+        return model.predict_proba(X)
+    columns = tuple(map(Column, names))
+    if columns == model.encoding.columns and not model.recipe.missing and not _has_text(X):
+        return model.outputs(Features(columns, _numbers(estimator, X, dtype=model.dtype, reset=False).T))
+    cells = _columns(X)
     validate_data(estimator, X, reset=False, skip_check_array=True)
-    sheet = Sheet("X", _arrow(X).rename_columns([column.name for column in columns]))
-    text = {column.name for column in columns if column.categories is not None}
-    return Features.from_sheets([sheet], [column.name for column in model.used_columns], text)
+    return model.predict_proba(dict(zip(names, cells, strict=True)))
 
 
 def names_of(labels: np.ndarray) -> list[str]:
@@ -81,35 +92,64 @@ def target_names(y: Any, count: int) -> tuple[str, ...]:
     return ("y",) if count == 1 else tuple(f"y{index}" for index in range(count))
 
 
+def _names(estimator: Any, saved: Sequence[Column]) -> list[str]:
+    """Columns without names take those of the model to start from, or else x0, x1, ..."""
+    count = estimator.n_features_in_
+    if not hasattr(estimator, "feature_names_in_"):
+        return [column.name for column in saved] if len(saved) == count else [f"x{index}" for index in range(count)]
+    known = Names(column.name for column in saved)
+    names = [known.find(name) or name for name in estimator.feature_names_in_]
+    if len(set(names)) < count:
+        raise InputError("Two columns of X have the same name.")
+    return names
+
+
+def _kinds(sheet: Sheet, data: EstimatorData, saved: Sequence[Column]) -> dict[str, Kind]:
+    """As the command line finds them. A column of pandas' type `category` counts as listed in data.categorical."""
+    ignored = set(map(sheet.spelling, data.ignore))
+    stated: dict[str, Kind] = dict.fromkeys(map(sheet.spelling, data.categorical), "text")
+    stated |= {column.name: "number" if column.categories is None else "text" for column in saved}
+
+    def kind_of(name: str) -> Kind:
+        if name in stated:
+            return stated[name]
+        stored = sheet.column(name).type
+        if holds_numbers(stored):
+            return "number"  # even if empty: as in an array, it keeps its place among the features
+        return "text" if pa.types.is_dictionary(stored) else common_kind([sheet], name)
+
+    return {name: kind_of(name) for name in sheet.names if name not in ignored}
+
+
 def _numbers(estimator: Any, X: Any, **options: Any) -> np.ndarray:
-    return validate_data(estimator, X, dtype=np.float32, ensure_all_finite="allow-nan", **options)
+    return validate_data(estimator, X, ensure_all_finite="allow-nan", **options)
 
 
-def _holds_categories(sheet: Sheet, name: str) -> bool:
-    """One `?` makes pandas read a column of numbers as text, so the cells decide, unless it is typed as a category."""
-    kind = sheet.column(name).type
-    if pa.types.is_temporal(kind):
-        raise InputError(f"The column {shown(name)} holds dates or times. Leave it out of X, or turn it into numbers.")
-    if holds_numbers(kind) or pa.types.is_dictionary(kind):
-        return not holds_numbers(kind)
-    cells = sheet.trimmed(name, step=len(sheet) // 10_000 + 1).drop_null()
-    return 2 * spelled_as_number(cells).sum() <= len(cells)
+def _as_values(numbers: np.ndarray, double: bool | None) -> np.ndarray:
+    """(columns, rows). Numbers beyond a float32's range are refused, as in a file."""
+    single = check_array(numbers, dtype=np.float32, order="F", ensure_all_finite="allow-nan", input_name="X")
+    is_double = any(map(needs_double, numbers.T)) if double is None else double
+    return np.ascontiguousarray(numbers.T, np.float64) if is_double else single.T
+
+
+def _has_names(X: Any) -> bool:
+    if hasattr(X, "iloc"):
+        return X.ndim == 2 and any(isinstance(name, str) for name in X.columns)
+    return hasattr(X, "__arrow_c_stream__")
 
 
 def _has_text(X: Any) -> bool:
     if hasattr(X, "iloc"):
         return X.ndim == 2 and any(dtype.kind not in "biufc" for dtype in X.dtypes)
-    return hasattr(X, "__arrow_c_stream__") and not all(map(holds_numbers, pa.table(X).schema.types))
+    if hasattr(X, "__arrow_c_stream__"):
+        return not all(map(holds_numbers, pa.table(X).schema.types))
+    cells = np.asarray(X)
+    return cells.dtype.kind in "OU" and any(isinstance(cell, str) for cell in cells.flat)
 
 
-def _arrow(X: Any) -> pa.Table:
+def _columns(X: Any) -> list[Any]:
     if hasattr(X, "iloc") and X.ndim == 2:
-        columns = [column for _, column in X.items()]
-    elif hasattr(X, "__arrow_c_stream__"):
-        return pa.table(X)
-    else:
-        columns = list(check_array(X, dtype=object, ensure_all_finite=False).T)
-    try:
-        return pa.table([pa.array(column, from_pandas=True) for column in columns], list(map(str, range(len(columns)))))
-    except pa.ArrowException as error:
-        raise InputError(f"Each column of X must hold either numbers or text: {error}") from error
+        return [column for _, column in X.items()]
+    if hasattr(X, "__arrow_c_stream__"):
+        return pa.table(X).columns
+    return list(check_array(X, dtype=object if _has_text(X) else None, ensure_all_finite=False).T)

@@ -7,7 +7,7 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_array
 
 from neat_core.data.dataset import Dataset, Target
-from neat_core.errors import InputError
+from neat_core.data.precision import needs_double
 from neat_core.estimators.base import NEATEstimator
 from neat_core.estimators.inputs import target_names
 from neat_core.model.model import Model
@@ -29,8 +29,8 @@ class NEATRegressor(MultiOutputMixin, RegressorMixin, NEATEstimator):
         self._is_flat = exact.ndim == 1
         exact = exact.reshape(len(exact), -1)
         values = check_array(exact, dtype=np.float32, order="C", input_name="y")
-        if (np.ptp(values - exact, axis=0) > np.ptp(exact, axis=0) / 100).any():
-            raise InputError("y varies too little for its size to be held in 32 bits. Subtract its mean first.")
+        if any(map(needs_double, exact.T)):
+            values = np.ascontiguousarray(exact)
         return Target("values", target_names(y, values.shape[1])), values
 
     def _adapted(self, dataset: Dataset, start: Model | None) -> Dataset:

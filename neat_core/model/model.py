@@ -90,8 +90,13 @@ class Model:
     def used_columns(self) -> tuple[Column, ...]:
         return self.encoding.used_columns
 
+    @property
+    def dtype(self) -> type[np.floating]:
+        """Of the features, and of numeric answers. The networks themselves always work in float32."""
+        return np.float64 if self.recipe.double else np.float32
+
     def outputs(self, features: Features, rows: np.ndarray | None = None) -> np.ndarray:
-        """float32 (rows, classes) of probabilities, or (rows, targets) for regression."""
+        """float32 (rows, classes) of probabilities, or for regression (rows, targets) of the model's `dtype`."""
         count = len(features) if rows is None else len(rows)
         answers = len(self.target.classes or self.target.columns)
         result = np.empty((count, answers), np.float32)
@@ -103,7 +108,7 @@ class Model:
             sums = summed_answers(self.networks, Rows(tiles, TARGET_KINDS.index(self.target.kind)))
             result[part] = sums.transpose(0, 2, 1).reshape(-1, answers)[: part.stop - start]
         result /= len(self.networks)
-        centers, spreads = (np.array(numbers, np.float32) for numbers in self.target_scale)
+        centers, spreads = (np.array(numbers, self.dtype) for numbers in self.target_scale)
         return result * spreads + centers if len(centers) else result
 
     def predict_proba(self, table: Any) -> np.ndarray:

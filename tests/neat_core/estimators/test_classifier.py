@@ -40,7 +40,8 @@ def test_it_saves_the_same_file_as_the_command_line(tmp_path):
     run = train(tmp_path / "run", {"data.test_share": 0, "seed": 3})
     settings = {"training.steps": 5, "training.final_steps": 20}
     classifier = quick(population=12, generations=8, class_weight="balanced", random_state=3, settings=settings)
-    classifier.fit(*read_watch()).save(tmp_path / "model.json")
+    rows, labels, subjects = read_watch()
+    classifier.fit(rows, labels, groups=subjects).save(tmp_path / "model.json")
     run.wait(0)
     assert model_of(tmp_path) == model_of(tmp_path / "run")
 
@@ -77,8 +78,9 @@ def test_numbers_that_pandas_read_as_text_stay_numbers_unless_typed_as_categorie
 @pytest.mark.parametrize(
     ("column", "message"),
     [
-        (pd.date_range("2020", periods=1200), "dates or times"),
-        ([f"id{number}" for number in range(1200)], "over 1,000 categories"),
+        (pd.date_range("2020", periods=1200), "No column is left.* dates or times"),
+        ([f"id{number % 1050}" for number in range(1200)], "limit of 1,000 categories"),
+        ([f"{number} kg" for number in range(1200)], "'0 kg' is not a number"),
         (["1.5"] * 1199 + ["broken"], "row 1200.*'broken' is not a number"),
     ],
 )
@@ -96,10 +98,25 @@ def test_a_missing_label_is_refused_and_leaves_no_old_model(dtype):
         classifier.predict(X)
 
 
-def test_columns_in_another_order_are_refused():
+def test_weights_cannot_be_taken_for_groups():
+    with pytest.raises(TypeError, match="positional"):
+        quick().fit(X, y, np.ones(len(y)))
+
+
+def test_an_array_may_hold_text():
     frame, labels = mixed_frame()
-    with pytest.raises(ValueError, match="same order"):
-        quick().fit(frame, labels).predict(frame[["size", "side"]])
+    assert quick().fit(frame.to_numpy(), labels).predict([["Left", None], ["right", 1]]).tolist() == [
+        "port",
+        "starboard",
+    ]
+
+
+def test_settings_say_how_to_read_the_columns():
+    frame = pd.DataFrame(X, columns=list("abcd")).assign(code=y * 10, a=np.where(y, X[:, 0], -999))
+    settings = {"data.missing": -999, "data.categorical": ["Code"], "data.ignore": ["b", "c", "d"]}
+    classifier = quick(settings=settings).fit(frame, y)
+    assert classifier.model_.encoding.columns == (("a", None), ("code", ("0", "10", "20")))
+    np.testing.assert_array_equal(classifier.predict_proba(frame), classifier.predict_proba(frame.replace(-999, None)))
 
 
 @pytest.mark.parametrize("routing", [False, True])

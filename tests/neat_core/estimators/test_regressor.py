@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 from neat_core import Model, NEATRegressor
-from neat_core.errors import InputError
 
 X = np.random.default_rng(0).normal(size=(500, 3))
 Y = pd.DataFrame({"far": 1e4 + 100 * np.abs(X[:, 0]), "near": 1e-3 * (X[:, 1] - X[:, 2])})
@@ -18,9 +17,7 @@ def test_targets_of_any_scale_are_learned_together(regressor):
     assert regressor.score(X, Y) > 0.95
 
 
-def test_a_target_that_rounding_would_flatten_is_refused_but_a_constant_one_is_not():
-    with pytest.raises(InputError, match="Subtract its mean"):
-        NEATRegressor().fit(X, 1e9 + X[:, 0])
+def test_a_constant_target_is_learned():
     assert NEATRegressor(generations=1, random_state=0).fit(X, np.full(500, 0.1)).predict(X) == pytest.approx(
         0.1, abs=0.01
     )
