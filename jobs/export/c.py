@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jobs.export.formulas import Term, activation_formula, input_formula, multiplications_in, parameters_of, spell_out
-from jobs.export.source import ARITHMETIC, render
+from jobs.export.source import ARITHMETIC, render, sample_rate
 from neat_core.data.recipes import source_columns
 from neat_core.errors import InputError
 from neat_core.model.model import Model
@@ -79,14 +79,16 @@ def export(model: Model, prefix: str = "model") -> bytes:
     ).encode()
 
 
-def _sizes(model: Model) -> dict[str, float]:
+def _sizes(model: Model) -> dict[str, int | str]:
     """The header's macros, without their prefix."""
     target, windows = model.target, model.recipe.windows
-    sizes: dict[str, float] = {"FEATURES": len(model.encoding.columns)}
+    sizes: dict[str, int | str] = {"FEATURES": len(model.encoding.columns)}
     sizes["CLASSES" if target.classes else "TARGETS"] = len(target.classes or target.columns)
     if windows:
         channels = source_columns(model.encoding.columns, model.recipe)
         sizes |= {"CHANNELS": len(channels), "WINDOW_SIZE": windows.size, "WINDOW_STRIDE": windows.stride}
+    if rate := sample_rate(model):
+        sizes["SAMPLE_RATE"] = _number(rate)
     return sizes
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from jobs.export.formulas import Call, Term, activation_formula, input_formula, parameters_of
-from jobs.export.source import gap_numbers, network_inputs
+from jobs.export.source import gap_numbers, network_inputs, sample_rate
 from neat_core.genome.arrays import Genome
 from neat_core.genome.depths import depths
 from neat_core.model.model import Model
@@ -160,7 +160,7 @@ def _package(graph: _Graph, model: Model) -> Any:
         producer_name="neat-cluster",
         producer_version=version("neat-cluster"),
     )
-    facts = {
+    facts: dict[str, object] = {
         "features": [column.name for column in columns],
         "categories": {column.name: column.categories for column in columns if column.categories is not None},
         "classes" if target.classes else "targets": names,
@@ -168,5 +168,7 @@ def _package(graph: _Graph, model: Model) -> Any:
     if model.recipe.windows:
         facts["windows"] = model.recipe.windows.model_dump()
         facts["missing"] = list(map(str, gap_numbers(model)))  # to leave out of the statistics
+    if rate := sample_rate(model):
+        facts["sample_rate"] = rate
     helper.set_model_props(package, {key: json.dumps(value) for key, value in facts.items()})
     return package

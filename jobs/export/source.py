@@ -36,6 +36,12 @@ def gap_numbers(model: Model) -> list[float]:
         return np.unique(np.array(numbers, model.dtype)).tolist()
 
 
+def sample_rate(model: Model) -> float | None:
+    """In hertz, if training knew it."""
+    sampling = model.recipe.sampling
+    return sampling.rate if sampling and sampling.is_per_second else None
+
+
 def network_inputs(model: Model) -> list[Input]:
     """With float64 features, an export subtracts each input's centre first, and goes on in float32."""
     return [each.centered() if model.recipe.double else each for each in model.encoding.inputs]
@@ -62,6 +68,7 @@ def render(template: str, model: Model, **extras: Any) -> str:
         names=model.target.classes or model.target.columns,
         networks=[node_entries(network) for network in model.networks],
         windows=model.recipe.windows,
+        rate=sample_rate(model),
         channels=channels,
         window_features=_window_features(model, channels) if model.recipe.windows else [],
         **extras,

@@ -16,6 +16,7 @@ from neat_core.signals.windows import Statistic
 from tests.awkward import AWKWARD_NAMES, evolved, random_model
 from tests.exported import compile_and_run, imported, run_c, run_onnx
 from tests.forked import WATCH, Command, train
+from tests.models import window_model
 
 
 @pytest.fixture
@@ -120,6 +121,16 @@ def test_a_windowed_model_goes_from_samples_to_the_answers_of_predict(tmp_path):
     np.testing.assert_allclose(module["predict_proba"](module["window_features"](samples)), expected, atol=1e-4)
     for language in "c", "c++":
         np.testing.assert_allclose(run_c(c.export(model), samples, tmp_path, language), expected, atol=1e-4)
+
+
+def test_every_export_states_the_rate_of_its_windows(tmp_path):
+    content = window_model()
+    content["recipe"]["sampling"] = {"rate": 12.5}
+    model = Model.from_json(json.dumps(content))
+    assert imported(python.export(model), tmp_path)["SAMPLE_RATE"] == 12.5
+    assert b"#define MODEL_SAMPLE_RATE 12.5f" in c.export(model)
+    facts = onnx_package.load_from_string(onnx.export(model)).metadata_props
+    assert [entry.value for entry in facts if entry.key == "sample_rate"] == ["12.5"]
 
 
 def test_the_ensemble_of_a_run_agrees_with_predict(tmp_path):
