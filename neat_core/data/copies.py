@@ -9,7 +9,7 @@ _BY_CHANCE = 0.02  # values that would meet in more rows than this, if columns w
 _SAMPLE_ROWS = 20_000
 _FEWEST_PER_CLASS = 3  # distinct rows; fewer are a truth table
 _MOST_RESTING_STATES = 3
-_LEAST_AGREEMENT = 0.9
+_NEARLY_ALL = 0.9
 
 
 def originals(dataset: Dataset) -> np.ndarray:
@@ -33,6 +33,30 @@ def distinct_share(dataset: Dataset, rows: np.ndarray) -> float:
     """The share of these rows that remain if copies count once."""
     sources = originals(dataset)[rows]
     return len(np.unique(sources)) / len(sources) if len(sources) else 1.0
+
+
+def people_of(dataset: Dataset, sources: np.ndarray) -> np.ndarray | None:
+    """Each row's subject, where a subject who is another's copy counts as that one. `sources` are the `originals`."""
+    subjects = dataset.subjects
+    if subjects is None:
+        return None
+    is_shared = subjects != subjects[sources]
+    pairs, counts = np.unique([subjects[is_shared], subjects[sources[is_shared]]], axis=1, return_counts=True)
+    sizes = np.bincount(subjects)
+    person = np.arange(len(sizes))
+    for later, earlier in pairs.T[counts >= _NEARLY_ALL * sizes[pairs].min(axis=0)]:
+        person[person == person[later]] = person[earlier]
+    return person[subjects] if is_shared.any() else subjects
+
+
+def shared_rows(people: np.ndarray, sources: np.ndarray, preferred: np.ndarray) -> np.ndarray:
+    """Mark copies so that the unmarked ones have one owner: that of a `preferred` row, or else one drawn by lot."""
+    order = np.random.default_rng(0).permutation(len(people))
+    order = np.concatenate([order[preferred[order]], order])
+    groups, firsts = np.unique(sources[order], return_index=True)
+    owners = np.empty_like(people)
+    owners[groups] = people[order[firsts]]
+    return people != owners[sources]
 
 
 def _first_equal(values: np.ndarray) -> np.ndarray:
@@ -81,4 +105,4 @@ def _is_same_task_for_all(dataset: Dataset, first: np.ndarray) -> bool:
     if 2 * len(shared) < len(first):
         return False
     agrees = dataset.targets[shared] == dataset.targets[first[shared]]
-    return bool(agrees.mean() < _LEAST_AGREEMENT)
+    return bool(agrees.mean() < _NEARLY_ALL)

@@ -1,18 +1,19 @@
 """Setting rows aside for the test and for validation: whole subjects wherever there are enough."""
 
 from collections.abc import Iterator
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
+from neat_core.data import format_1_split
+from neat_core.data.copies import originals, people_of, shared_rows
 from neat_core.data.dataset import Dataset
+from neat_core.data.holding import Held, some_rows, whole_subjects, without_overlap
+from neat_core.data.subjects import find_subject
 from neat_core.errors import InputError
-from neat_core.names import listed
+from neat_core.names import counted, listed, shown
 from neat_core.settings.schema import DataSettings
 from neat_core.simd.random import Purpose, generator
-
-MOST_STRETCHES = 20  # for each class
 
 
 class Split(NamedTuple):
@@ -24,39 +25,101 @@ class Split(NamedTuple):
 
 def split(dataset: Dataset, settings: DataSettings, seed: int) -> Split:
     random = generator(seed, Purpose.SPLIT)
-    rows = np.arange(len(dataset), dtype=np.int32)
-    notes = []
-    parts = {}
-    # Validation may not take the last subject but one: the network has to see how subjects differ.
-    for part, share, subjects_to_keep in ("test", settings.test_share, 1), ("validation", settings.validation_share, 2):
-        held = np.zeros(len(rows), bool)
-        if part == "test" and settings.test_subjects:
-            held = _named_subjects(dataset, settings.test_subjects)
-        elif share:
-            held = _whole_subjects(dataset, rows, share, subjects_to_keep, random)
-            if not held.any():
-                held = _rows_by_class(dataset, rows, share, random)
-                cause = "There are no subjects" if dataset.subjects is None else "There are too few subjects"
-                unit = "rows" if dataset.window_starts is None else "stretches of windows"
-                result = f"{unit} were split by class for the {part} part" if held.any() else f"there is no {part} part"
-                notes.append(f"{cause} to hold out{'' if held.any() else ', and too few rows'}, so {result}.")
-        parts[part], rows = rows[held], rows[~held]
-        apart = without_overlap(dataset, rows, parts[part])
-        if len(apart) < len(rows):
-            notes.append(f"Left out {len(rows) - len(apart):,} windows that overlap the {part} part.")
-        rows = apart
-    notes += _absent_classes(dataset, {"training": rows} | parts)
-    return Split(rows, parts["validation"], parts["test"], tuple(notes))
+    if settings.is_format_1:
+        train, validation, test = format_1_split.parts_of(dataset, settings, random)
+        notes = []
+    else:
+        pool = _Pool(dataset, _named_subjects(dataset, settings.test_subjects), random)
+        test = pool.take_named() if settings.test_subjects else pool.take_test(settings.test_share)
+        validation = pool.take_validation(settings.validation_share)
+        train, notes = pool.rows, pool.notes
+    notes += _absent_classes(dataset, {"training": train, "test": test, "validation": validation})
+    return Split(train, validation, test, tuple(notes))
 
 
-def without_overlap(dataset: Dataset, rows: np.ndarray, held: np.ndarray) -> np.ndarray:
-    """Those of `rows` that share no sample with a window of `held`."""
-    if dataset.window_starts is None or dataset.recipe.windows is None:
-        return rows
-    size = dataset.recipe.windows.size
-    starts = dataset.window_starts[rows]
-    taken = np.sort(dataset.window_starts[held])
-    return rows[taken.searchsorted(starts - size, side="right") == taken.searchsorted(starts + size)]
+class _Pool:
+    """The rows that no part has taken yet. Those that remain are for training."""
+
+    def __init__(self, dataset: Dataset, is_named: np.ndarray, random: np.random.Generator) -> None:
+        self._dataset, self._is_named, self._random = dataset, is_named, random
+        self._unit = "row" if dataset.window_starts is None else "window"
+        self._sources = originals(dataset)
+        self._people = people_of(dataset, self._sources)
+        self.rows = np.arange(len(dataset), dtype=np.int32)
+        self.notes: list[str] = []
+        if copies := np.count_nonzero(self._sources != self.rows):
+            self.notes.append(f"Copies of {self._unit}s ({copies:,}) stay on the side of their originals.")
+        if copies and self._people is not None:
+            is_shared = shared_rows(self._people, self._sources, preferred=is_named)
+            self._leave_out(self.rows[~is_shared], "that another subject has too")
+
+    def take_named(self) -> np.ndarray:
+        test = self._take("test", self._is_named[self.rows])
+        if self._people is not None:
+            is_other = ~np.isin(self._people[self.rows], self._people[test])
+            self._leave_out(self.rows[is_other], "of a test subject under another name")
+        if not len(self.rows):
+            raise InputError("data.test_subjects leaves no subject to train on.")
+        return test
+
+    def take_test(self, share: float) -> np.ndarray:
+        if not share:
+            return self.rows[:0]
+        is_held = self._whole_subjects(share, keep=1)
+        return self._take("test", is_held) if is_held.any() else self._take_rows("test", share, keep=2)
+
+    def take_validation(self, share: float) -> np.ndarray:
+        if not share:
+            return self.rows[:0]
+        is_held = self._whole_subjects(share, keep=2)  # the network has to see how subjects differ
+        if not is_held.any():
+            return self._take_rows("validation", share, keep=1)
+        labels = self._dataset.labels(self.rows)
+        is_lacking = ~np.isin(labels, labels[is_held])
+        if not is_lacking.any():
+            return self._take("validation", is_held)
+        added = self._some_rows(is_lacking, share, keep=1)
+        if added.taken.any():
+            names = listed(self._dataset.target.classes[label] for label in np.unique(labels[added.taken]))
+            self.notes.append(f"No subject with {names} can be spared, so training subjects give its validation rows.")
+        return self._take("validation", is_held | added.taken, added.gap)
+
+    def _whole_subjects(self, share: float, keep: int) -> np.ndarray:
+        if self._people is None:
+            return np.zeros(len(self.rows), bool)
+        return whole_subjects(self._people[self.rows], self._dataset.labels(self.rows), share, keep, self._random)
+
+    def _take_rows(self, part: str, share: float, keep: int) -> np.ndarray:
+        held = self._some_rows(np.ones(len(self.rows), bool), share, keep)
+        cause = f"There are {'no' if self._people is None else 'too few'} subjects to hold out"
+        if held.taken.any():
+            what = f"stretches of {self._unit}s" if held.in_stretches else "rows"
+            self.notes.append(f"{cause}, so {what} were split by class for the {part} part.")
+        else:
+            self.notes.append(f"{cause}, and too few rows, so there is no {part} part.")
+        return self._take(part, held.taken, held.gap)
+
+    def _some_rows(self, is_offered: np.ndarray, share: float, keep: int) -> Held:
+        """Only the first of equal rows is drawn, and its copies follow it."""
+        sources = self._sources[self.rows]
+        offered = np.flatnonzero(is_offered)
+        firsts = offered[np.sort(np.unique(sources[offered], return_index=True)[1])]
+        held = some_rows(self._dataset, self.rows[firsts], share, keep, self._random)
+        taken, gap = (np.isin(sources, sources[firsts[marks]]) for marks in (held.taken, held.gap))
+        return Held(taken, gap, held.in_stretches)
+
+    def _take(self, part: str, is_taken: np.ndarray, is_gap: np.ndarray | None = None) -> np.ndarray:
+        taken = self.rows[is_taken]
+        gap = self.rows[:0] if is_gap is None else self.rows[is_gap]
+        self.rows = self.rows[~is_taken]
+        self._leave_out(without_overlap(self._dataset, self.rows, taken), f"that overlap the {part} part")
+        self._leave_out(self.rows[~np.isin(self.rows, gap)], f"beside the {part} part, as neighbours are much alike")
+        return taken
+
+    def _leave_out(self, remaining: np.ndarray, reason: str) -> None:
+        if count := len(self.rows) - len(remaining):
+            self.notes.append(f"Left out {counted(count, self._unit)} {reason}.")
+        self.rows = remaining
 
 
 def _absent_classes(dataset: Dataset, parts: dict[str, np.ndarray]) -> Iterator[str]:
@@ -69,62 +132,12 @@ def _absent_classes(dataset: Dataset, parts: dict[str, np.ndarray]) -> Iterator[
 
 
 def _named_subjects(dataset: Dataset, names: tuple[str, ...]) -> np.ndarray:
-    if unknown := [name for name in names if name not in dataset.subject_names]:
-        raise InputError(f"data.test_subjects names {unknown[0]!r}, which is not a subject in the data.")
-    if dataset.subjects is None or set(names) == set(dataset.subject_names):
-        raise InputError("data.test_subjects leaves no subject to train on.")
-    return np.isin(dataset.subjects, [dataset.subject_names.index(name) for name in names])
-
-
-def _whole_subjects(
-    dataset: Dataset, rows: np.ndarray, share: float, keep: int, random: np.random.Generator
-) -> np.ndarray:
-    """Mark a share of the subjects, passing over any that holds the last rows of a class.
-
-    Those that bring a class which the part still lacks come first: each patient, say, may have only one class.
-    """
-    if dataset.subjects is None:
-        return np.zeros(len(rows), bool)
-    subjects = dataset.subjects[rows]
-    has_class = np.zeros((len(dataset.subject_names), max(len(dataset.target.classes), 1)), bool)
-    has_class[subjects, dataset.labels(rows)] = True
-    present = np.flatnonzero(has_class.any(axis=1))
-    holders = has_class.sum(axis=0)
-    wanted = min(max(int(share * len(present) + 0.5), 1), len(present) - keep)
-    held = np.zeros(len(has_class), bool)
-    lacking = holders > 0
-    order = random.permutation(present)
-    for must_bring_a_class, subject in product((True, False), order):
-        own = has_class[subject]
-        can_go = wanted > 0 and not held[subject] and (holders[own] > 1).all()
-        if can_go and (lacking[own].any() or not must_bring_a_class):
-            held[subject] = True
-            holders = holders - own
-            lacking = lacking & ~own
-            wanted = wanted - 1
-    return held[subjects]
-
-
-def _rows_by_class(dataset: Dataset, rows: np.ndarray, share: float, random: np.random.Generator) -> np.ndarray:
-    labels = dataset.labels(rows)
-    held = np.zeros(len(rows), bool)
-    for label in np.unique(labels):
-        own = np.flatnonzero(labels == label)
-        count = min(int(share * len(own) + 0.5), len(own) - 1)
-        windows = dataset.recipe.windows
-        if windows is None:
-            held[random.permutation(own)[:count]] = True
-        else:
-            held[_stretches(own, count, (windows.size - 1) // windows.stride, random)] = True
-    return held
-
-
-def _stretches(windows: np.ndarray, count: int, reach: int, random: np.random.Generator) -> np.ndarray:
-    """About `count` windows in a few unbroken stretches, since each end costs the `reach` windows that overlap it."""
-    spare = len(windows) - count
-    if spare <= reach or count == 0:
-        return windows[:0]
-    stretches = int(np.clip(min(count, spare) // (10 * max(reach, 1)), 1, MOST_STRETCHES))
-    length = count // stretches
-    parts = np.array_split(windows, stretches)
-    return np.concatenate([part[:length] if random.random() < 0.5 else part[-length:] for part in parts])
+    """Mark the rows of these subjects."""
+    is_named = np.zeros(len(dataset.subject_names), bool)
+    for name in names:
+        found = find_subject(name, dataset.subject_names)
+        if not found:
+            known = f"They are {listed(dataset.subject_names)}" if dataset.subject_names else "It has none"
+            raise InputError(f"data.test_subjects names {shown(name)}, which is not a subject in the data. {known}.")
+        is_named[found] = True
+    return np.zeros(len(dataset), bool) if dataset.subjects is None else is_named[dataset.subjects]

@@ -71,3 +71,11 @@ def one_spelling(names: Sequence[str]) -> tuple[str, ...]:
     """Each id as the first of its spellings."""
     first: dict[str, str] = {}
     return tuple(first.setdefault(subject_key(name), name) for name in names)
+
+
+def find_subject(name: str, known: Sequence[str]) -> list[int]:
+    """The positions of the subjects that a name means. `p1+p7` is one subject that was found under two names."""
+    if name in known:
+        return [known.index(name)]
+    key = subject_key(name)
+    return [index for index, other in enumerate(known) if key in map(subject_key, (other, *other.split("+")))]
