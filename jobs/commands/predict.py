@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from jobs.commands.options import DataFiles, ModelPath, ReadingOverrides
+from jobs.commands.options import DataFiles, Force, ModelPath, ReadingOverrides
 from jobs.commands.quick_start import start_quickly
 
 
@@ -12,18 +12,24 @@ def predict(
     data: DataFiles,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write CSV, TSV, Parquet or Arrow here.")] = None,
     overrides: ReadingOverrides = None,
+    force: Force = False,
 ) -> None:
     """Print a prediction for each row or window, as CSV."""
     start_quickly()
     from jobs.commands.models import open_model
+    from jobs.storage.destinations import protect_other_kinds
     from jobs.tables.applying import reading_from
     from jobs.tables.files import find_files
     from jobs.tables.predictions import Predictions
     from jobs.tables.writing import check_destination, write_table
+    from jobs.tables.written import holds_predictions
 
     paths = find_files(data)
     check_destination(out, [*paths, model, model / "model.json"])
-    predictions = Predictions(open_model(model), paths, reading_from(overrides or []))
+    loaded = open_model(model)
+    if out and not force:
+        protect_other_kinds(out, "a table of predictions", lambda old: holds_predictions(old, loaded.target.columns))
+    predictions = Predictions(loaded, paths, reading_from(overrides or []))
     for note in predictions.notes:
         typer.echo(note, err=True)
     write_table(out, len(predictions), predictions.part)

@@ -77,9 +77,9 @@ def test_predict_refuses_to_write_over_its_input_or_nowhere(out, tmp_path):
 
 
 def test_a_refused_table_leaves_the_earlier_output(tmp_path):
-    out = write(tmp_path / "out.csv", "earlier")
+    out = write(tmp_path / "out.csv", "prediction\n")
     assert "line 3, column 'x'" in run(tmp_path, "predict", "x,side\n1,01\noops,01\n", "--out", out, status=2).err
-    assert out.read_text() == "earlier"
+    assert out.read_text() == "prediction\n"
 
 
 def test_predict_loads_neither_ray_nor_scikit_learn(tmp_path):

@@ -16,7 +16,7 @@ from tests.tables import write
 ROWS = "x,side,label\n1,01,yes\n2,01,no\n"
 
 
-@pytest.fixture(params=["export", "balance"])
+@pytest.fixture(params=["predict", "export", "balance"])
 def command(request, tmp_path):
     """The words before `--out`."""
     model, data = saved(hand_model(), tmp_path), write(tmp_path / "data.csv", ROWS)
@@ -43,7 +43,6 @@ def test_an_input_is_not_replaced_even_by_force_through_a_link(command, tmp_path
     assert "one of the inputs" in Command(*command, "--out", tmp_path / "link.csv", "--force").wait(2).err
 
 
-@pytest.mark.skip(reason="predict has no --force yet")
 def test_predictions_with_a_column_of_the_users_own_are_another_kind(tmp_path):
     out = write(tmp_path / "out.csv", "prediction,p_no,p_yes,checked\nno,1,0,wrong\n")
     Command("predict", saved(hand_model(), tmp_path), write(tmp_path / "data.csv", ROWS), "--out", out).wait(2)

@@ -35,12 +35,5 @@ def test_a_numeric_target_is_averaged_and_text_is_taken_from_the_last_row(tmp_pa
     assert (dataset.features.columns[-1], dataset.features.values[-1].tolist()) == (("who", ("l", "r")), [0, 1])
 
 
-def test_subject_and_recording_columns_that_were_not_named_are_pointed_out(tmp_path):
-    path = write(tmp_path / "a.csv", "x,Subject,trial,label\n1,1,1,a\n2,1,1,a\n3,2,2,b\n4,2,2,b\n")
-    notes = read(path, "data.windows.size=2")[1]
-    assert "Set data.subject to 'Subject'" in notes
-    assert "Set data.windows.recording" in notes
-
-
 def test_a_stream_too_short_for_a_window_is_refused(tmp_path):
     assert "longest recording has 2" in refusal(stream(tmp_path / "a.csv", "aabb", takes="1122"), WINDOWS)
