@@ -8,6 +8,9 @@ import pytest
 
 from jobs.job import load_job
 from jobs.tables import load_dataset
+from jobs.tables.sheets import read_sheets
+from jobs.tables.source import Request
+from neat_core.data.file_format import FileFormat
 from neat_core.errors import InputError
 
 HEADER = ["speed", "größe", "side", "label"]
@@ -53,6 +56,24 @@ def refusal(paths, *overrides, **options):
     with pytest.raises(InputError) as error:
         read(paths, *overrides, **options)
     return str(error.value)
+
+
+def sheets_of(paths, expected=(), **settings):
+    return read_sheets(paths if isinstance(paths, list) else [paths], Request(FileFormat(**settings), expected))
+
+
+def sheet_of(path, expected=(), **settings):
+    return sheets_of(path, expected, **settings)[0][0]
+
+
+def sheet_refusal(paths, expected=(), **settings):
+    with pytest.raises(InputError) as error:
+        sheets_of(paths, expected, **settings)
+    return str(error.value)
+
+
+def values_of(sheet):
+    return np.stack([sheet.numbers(name) for name in sheet.names], axis=1).astype(np.float32)
 
 
 def cells_of(dataset):

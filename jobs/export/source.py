@@ -31,7 +31,7 @@ class WindowFeature(NamedTuple):
 
 def gap_numbers(model: Model) -> list[float]:
     """The numbers that mark a gap, such as -999, as the model compares them."""
-    numbers = Sheet.in_memory({}, gap_markers(model.recipe, model.used_columns))._missing_numbers
+    numbers = Sheet.in_memory({}, gap_markers(model.recipe, model.used_columns)).missing_numbers
     with np.errstate(over="ignore"):
         return np.unique(np.array(numbers, model.dtype)).tolist()
 

@@ -1,12 +1,14 @@
 """Parquet and Arrow files, read a batch at a time so that wide number types never fill the memory."""
 
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet
 
 from jobs.tables.limits import check_columns, check_memory
+from jobs.tables.narrowing import narrowed
 from jobs.tables.source import Request, Source, among
 
 _BATCH_CELLS = 2**21
@@ -17,7 +19,7 @@ def read_parquet(path: Path, request: Request) -> Source:
         schema = _needed(path, file.schema_arrow, request)
         check_memory(path, file.metadata.num_rows, len(schema))
         batches = file.iter_batches(_BATCH_CELLS // max(len(schema), 1), columns=schema.names)
-        return _source(batches, schema, request)
+        return table_source(batches, schema, request)
 
 
 def read_arrow(path: Path, request: Request) -> Source:
@@ -28,7 +30,7 @@ def read_arrow(path: Path, request: Request) -> Source:
         schema = _needed(path, reader.schema, request)
         check_memory(path, file.size() / 8 / max(len(reader.schema), 1), len(schema))
         batches = reader if is_stream else map(reader.get_batch, range(reader.num_record_batches))
-        return _source(batches, schema, request)
+        return table_source(batches, schema, request)
 
 
 def _needed(path: Path, schema: pa.Schema, request: Request) -> pa.Schema:
@@ -41,17 +43,23 @@ def _needed(path: Path, schema: pa.Schema, request: Request) -> pa.Schema:
     return pa.schema([column for column in schema if column.name in found])
 
 
-def _source(batches: Iterable[pa.RecordBatch], schema: pa.Schema, request: Request) -> Source:
+def table_source(batches: Iterable[pa.RecordBatch], schema: pa.Schema, request: Request) -> Source:
     as_text = among(schema.names, request.as_text)
     names = set(schema.names)
 
-    def narrowed(column: pa.Field) -> pa.Field:
-        is_number = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
-        is_narrowed = is_number and column.name not in as_text and not request.keeps_digits(column.name)
-        return pa.field(column.name, pa.float32() if is_narrowed else column.type)
-
-    narrow = pa.schema(map(narrowed, schema))
+    numbers = {at for at, column in enumerate(schema) if _is_narrowed(column, as_text, request)}
     chosen = (batch.select([at for at, name in enumerate(batch.schema.names) if name in names]) for batch in batches)
-    table = pa.Table.from_batches([batch.cast(narrow, safe=False) for batch in chosen], narrow)
+    parts = chain([schema.empty_table()], map(pa.table, chosen))
+    if request.reading.is_format_1:
+        single = pa.schema(
+            (column.name, pa.float32() if at in numbers else column.type) for at, column in enumerate(schema)
+        )
+        parts = chain(part.cast(single, safe=False) for part in parts)
+    table = narrowed(parts, numbers)
     table = table.rename_columns([" ".join(name.split()) for name in table.column_names])
     return Source(table, lambda row: f"row {row + 1}" if row >= 0 else "schema")
+
+
+def _is_narrowed(column: pa.Field, as_text: set[str], request: Request) -> bool:
+    is_number = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
+    return is_number and column.name not in as_text and not request.keeps_digits(column.name)

@@ -2,9 +2,9 @@
 
 import psutil
 
+from neat_core.data.file_format import MAX_COLUMNS
 from neat_core.errors import InputError
 
-MAX_COLUMNS = 20_000
 _BYTES_A_CELL = 3 * 4  # a float32 as read, as shared with the workers, and as encoded
 
 

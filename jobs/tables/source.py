@@ -1,6 +1,6 @@
 """What is asked of each format's reader, and what it gives back."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -23,9 +23,10 @@ class Request:
     markers: frozenset[str] = MISSING
     fields_of: Callable[[Path], Mapping[str, str]] = lambda path: {}  # what a path says; each becomes a text column
     exact: Callable[[str], bool] = lambda name: False  # numeric columns that keep all digits, such as clocks and ids
+    report: Callable[[int], None] = lambda position: None  # told how many bytes of a long file have been read
 
     def keeps_digits(self, name: str) -> bool:
-        return self.precise or self.exact(name)
+        return self.precise or (self.exact(name) and not self.reading.is_format_1)
 
     def without(self, fields: Iterable[str]) -> "Request":
         """The request to one file, whose header need not name the fields of its path."""
@@ -37,10 +38,23 @@ class Request:
         return self.markers.union(self.reading.missing).difference(self.reading.not_missing) | {""}
 
 
+class BadLine(NamedTuple):
+    line: int
+    row: int  # among the file's data rows
+    samples: int  # how many it stands for
+    problem: str
+
+
 class Source(NamedTuple):
     table: pa.Table
     place: Callable[[int], str]  # where a data row is; -1 is the header
     find_mark: Callable[[Iterable[pa.Array]], str | None] = decimal_mark
+    rate: float | None = None
+    units: Mapping[str, str] = {}
+    unit_rows: int = 0  # the first data rows. They and the bad lines are not in the table, but skip_rows counts them
+    bad_lines: Sequence[BadLine] = ()
+    empty_lines: Sequence[int] = ()  # rows of nothing but delimiters, which are not counted
+    notes: Sequence[str] = ()
 
 
 def among(names: Iterable[str], wanted: Iterable[str]) -> set[str]:

@@ -1,17 +1,20 @@
 """Excel workbooks."""
 
-from itertools import islice
+from itertools import pairwise
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook
 
 from jobs.tables import grid
 from jobs.tables.grid import Record
+from jobs.tables.heading import SAMPLE_ROWS, Heading, find_heading, with_names
 from jobs.tables.limits import check_columns, check_memory
+from jobs.tables.loggers import stated_rate
 from jobs.tables.source import Request, Source
 from neat_core.errors import InputError
 from neat_core.names import Names, listed, shown
 
+_HEAD_ROWS = grid.HEADER_SEARCH_ROWS + SAMPLE_ROWS
 _PYTHON_CELL_FACTOR = 10  # a cell as a Python string takes this many times what a table's cell does
 
 
@@ -22,22 +25,29 @@ def read_workbook(path: Path, request: Request) -> Source:
             pages = {title: _records(path, workbook, title, request) for title in titles}
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}.") from error
-    headers = {
-        title: grid.find_header(records[: grid.HEADER_SEARCH_ROWS], request.expected)
-        for title, records in pages.items()
-        if records
-    }
-    if not headers:
+    headings = {title: find_heading(records[:_HEAD_ROWS], request) for title, records in pages.items() if records}
+    if not headings:
         raise InputError(f"{path} has no header: it is empty.")
-    most = max(header.named for header in headers.values())
-    title, *others = [title for title, header in headers.items() if header.named == most]
-    if others and most:
+    most = max(map(_merit, headings.values()))
+    title, *others = [title for title, heading in headings.items() if _merit(heading) == most]
+    if others and most != (0, False):
         raise InputError(f"{path} has a table on each of {listed([title, *others])}. Choose one with data.sheet.")
-    header, *rows = pages[title][headers[title].position :]
-    lines = [record.line for record in (*rows, header)]
-    names = grid.column_names(header, list(islice(rows, 100)))
-    table = grid.text_table(str(path), rows, names, request.reading.skip_rows)
-    return Source(table, lambda row: f"sheet {shown(title)}, line {lines[row]}")
+    heading = with_names(headings[title], path, request)
+    rows = [record for record in pages[title] if record.line > heading.line]
+    lines = [*(record.line for record in rows), heading.line]
+    return Source(
+        grid.text_table(iter(rows[len(heading.unit_rows) :]), heading.names),
+        lambda row: f"sheet {shown(title)}, line {lines[row]}",
+        rate=stated_rate(heading.above),
+        units=heading.units,
+        unit_rows=len(heading.unit_rows),
+        empty_lines=[line for above, below in pairwise(rows) for line in range(above.line + 1, below.line)],
+    )
+
+
+def _merit(heading: Heading) -> tuple[int, bool]:
+    """Where no sheet names an expected column, the one with numbers is meant."""
+    return heading.named, heading.named == 0 and bool(heading.numeric)
 
 
 def _titles(path: Path, titles: list[str], wanted: str | None) -> list[str]:

@@ -32,6 +32,7 @@ class Sheet:
         self.rate: float | None = None  # samples a second, if a logger's header states it
         self.units: Mapping[str, str] = {}  # by column, as the file spells them
         self.lost_samples = np.empty(0, np.int64)  # for each sample in a dropped line, the row after it; ascending
+        self.is_format_1 = False
         self._origin: Callable[[Any], Any] = lambda rows: rows
         self._columns = dict(zip(table.column_names, table.columns, strict=True))
         self._twice = {name for name, count in Counter(table.column_names).items() if count > 1}
@@ -181,8 +182,9 @@ class Sheet:
         numbers = column.to_numpy(zero_copy_only=False)
         with np.errstate(over="ignore"):
             single = numbers.astype(np.float32, copy=False)
-            for marker in self._missing_numbers:
-                numbers = np.where(single == np.float32(marker), np.nan, numbers)
+            for marker in self.missing_numbers:
+                compared = single if self.is_format_1 else numbers
+                numbers = np.where(np.isin(compared, [marker, float(np.float32(marker))]), np.nan, numbers)
         if np.isinf(single).any() and (infinite := np.flatnonzero(np.isinf(single) & ~np.isnan(numbers))).size:
             advice = f"To read it as a gap, add {single[infinite[0]]} to data.missing"
             raise self.fault(int(infinite[0]), name, f"the value is infinite or beyond 3.4e38. {advice}")
@@ -207,7 +209,7 @@ class Sheet:
         return InputError(f"{self.source} has a column of bytes that are not UTF-8 text. List it in data.ignore.")
 
     @cached_property
-    def _missing_numbers(self) -> list[float]:
+    def missing_numbers(self) -> list[float]:
         values = [meaning(marker.replace(",", ".")) for marker in self.missing]
         return [float(value) for value in values if isinstance(value, float) or value in ("inf", "-inf")]
 

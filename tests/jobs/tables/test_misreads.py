@@ -82,9 +82,9 @@ def test_a_column_that_is_text_in_one_file_only_is_refused(tmp_path):
     assert "b/table.csv, line 2, column 'x'" in refusal(paths)
 
 
-def test_a_units_row_is_refused_until_it_is_skipped(tmp_path):
+def test_a_row_of_unknown_units_is_refused_until_it_is_skipped(tmp_path):
     rows = random_rows()
-    path = write(tmp_path / "table.csv", as_text([["m/s", "cm", "", ""], *rows]))
+    path = write(tmp_path / "table.csv", as_text([["knots", "fathoms", "", ""], *rows]))
     assert_mentions(refusal(path), "line 2, column 'speed'", "add 1 to data.skip_rows")
     assert_holds(read(path, "data.skip_rows=1")[0], rows)
 
@@ -94,7 +94,7 @@ def test_a_totals_row_is_refused_until_it_is_skipped(ending, tmp_path):
     rows = random_rows()
     sums = [sum(row[column] or 0 for row in rows) for column in (0, 1)]
     path = write(tmp_path / "table.csv", as_text([*rows, sums + ending]))
-    assert_mentions(refusal(path), "line 42, column", "data.skip_rows")
+    assert_mentions(refusal(path), "line 42", "data.skip_rows")
     assert_holds(read(path, "data.skip_rows=-1")[0], rows)
 
 
@@ -109,7 +109,7 @@ def test_a_ragged_row_is_refused_until_it_is_skipped(ragged, line_end, tmp_path)
     lines = as_text(rows, line_end=line_end).splitlines(keepends=True)
     lines.insert(6, ",".join(map(str, ragged)) + "\n")
     path = write(tmp_path / "table.csv", "".join(lines))
-    assert_mentions(refusal(path), "line 7, column")
+    assert_mentions(refusal(path), "line 7")
     assert_holds(read(path, "data.skip_rows=6")[0], rows)
 
 
@@ -198,9 +198,9 @@ def test_measurements_are_never_silently_classes(tmp_path):
     assert "set task to regression" in read(with_column(tmp_path, [n % 50 for n in range(500)]), target=["x"])[1]
 
 
-def test_a_numeric_target_that_rounding_flattens_is_refused_and_not_scored_as_perfect(tmp_path):
+def test_a_numeric_target_keeps_the_digits_in_which_it_varies(tmp_path):
     path = with_column(tmp_path, [1e9 + n / 4 for n in range(50)])
-    assert "about 1e+09 in every row" in refusal(path, "task=regression", target=["x"])
+    assert read(path, "task=regression", target=["x"])[0].targets[1] == 1e9 + 0.25
     path = with_column(tmp_path, [101_325 + n / 4 for n in range(50)])
     assert read(path, "task=regression", target=["x"])[0].targets[1] == 101_325.25
 
