@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from jobs.job import Job
+from jobs.tables.columns import WEIGHT
 from jobs.tables.files import find_files
 from jobs.tables.sheets import read_sheets
 from jobs.tables.training import request_for
@@ -17,8 +18,6 @@ from neat_core.data.balancing import Balanced, BalanceReport, balance
 from neat_core.data.dataset import Dataset
 from neat_core.data.sheet import Sheet
 from neat_core.names import Names
-
-_WEIGHT = "weight"
 
 
 def whole_table(job: Job, dataset: Dataset, source_rows: np.ndarray) -> pa.Table:
@@ -35,7 +34,7 @@ def whole_table(job: Job, dataset: Dataset, source_rows: np.ndarray) -> pa.Table
 
 def balanced_table(job: Job, whole: pa.Table, balanced: Balanced) -> pa.Table:
     table = whole.take(balanced.rows)
-    return _with_column(table, _WEIGHT, pa.array(balanced.weights)) if job.data.balance == "weights" else table
+    return _with_column(table, WEIGHT, pa.array(balanced.weights)) if job.data.balance == "weights" else table
 
 
 def holds_balanced_rows(path: Path, job: Job, dataset: Dataset, whole: pa.Table, balanced: Balanced) -> bool:
@@ -47,7 +46,7 @@ def holds_balanced_rows(path: Path, job: Job, dataset: Dataset, whole: pa.Table,
     if table is None or rows is None or len(rows) == 0:
         return False
     if added := table.column_names[whole.num_columns :]:
-        return [name.rstrip("_") for name in added] == [_WEIGHT]
+        return [name.rstrip("_") for name in added] == [WEIGHT]
     if positions_in(whole.take(balanced.rows), table) is not None and len(rows) == len(balanced.rows):
         return True
     before, after = balanced.report["before"], balanced.report["after"]

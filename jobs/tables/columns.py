@@ -3,11 +3,15 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+import numpy as np
+
 from jobs.data_settings import JobData
 from neat_core.data.kinds import LEFT_OUT_AS, Kind, check_categories, common_kind, left_out_notes
 from neat_core.data.sheet import Sheet
 from neat_core.errors import InputError
 from neat_core.names import listed, shown
+
+WEIGHT = "weight"  # the column that `balance` adds
 
 
 def choose_columns(
@@ -20,6 +24,9 @@ def choose_columns(
                 raise InputError(f"data.{setting}: {sheets[0].absence(name)}")
     kinds = {name: _kind(sheets, name, data) for name in _candidates(sheets, data, roles)}
     names = [name for name, kind in kinds.items() if kind not in LEFT_OUT_AS]
+    is_automatic = not (data.features or data.is_format_1)
+    weights = [name for name in names if is_automatic and kinds[name] == "number" and _holds_weights(sheets, name)]
+    names = [name for name in names if name not in weights]
     text = {name for name in names if kinds[name] == "text"}
     for name in names:
         for sheet in sheets:
@@ -28,6 +35,8 @@ def choose_columns(
         if name in text:
             check_categories(sheets, name)
     notes = left_out_notes(kinds)
+    if weights:
+        notes.append(f"Left out as the weights that `balance` wrote (data.features can keep them): {listed(weights)}.")
     if data.ignore:
         notes.append(f"Left out by data.ignore: {listed(data.ignore)}.")
     return names, text, notes
@@ -38,6 +47,14 @@ def _kind(sheets: Sequence[Sheet], name: str, data: JobData) -> Kind:
         return "text"
     kind = common_kind(sheets, name, probe_all=data.is_format_1)
     return "text" if data.features and kind in ("time", "identifier") else kind
+
+
+def _holds_weights(sheets: Sequence[Sheet], name: str) -> bool:
+    """A row's weight follows from its class, and would give it away. Unlike a body's, such weights average 1."""
+    if name.rstrip("_") != WEIGHT:
+        return False
+    weights = np.concatenate([sheet.numbers(name) for sheet in sheets if sheet.find(name)])
+    return bool(abs(weights.mean(dtype=np.float64) - 1) < 1e-5 and 2 * len(np.unique(weights)) <= len(weights))
 
 
 def _candidates(sheets: Sequence[Sheet], data: JobData, roles: Collection[str]) -> list[str]:

@@ -15,6 +15,7 @@ from neat_core.data.precision import needs_double
 from neat_core.data.reading import Recipe
 from neat_core.data.recipes import gap_markers
 from neat_core.data.sheet import Sheet, sorted_codes
+from neat_core.data.subjects import one_spelling
 from neat_core.errors import InputError
 from neat_core.estimators.settings import EstimatorData
 from neat_core.model.model import Model
@@ -82,7 +83,9 @@ def subjects_of(groups: Any) -> tuple[np.ndarray | None, tuple[str, ...]]:
     if groups is None:
         return None, ()
     encoded = encode(column_or_1d(groups, input_name="groups"), "groups")
-    return sorted_codes(encoded.indices.to_numpy(), encoded.dictionary.cast(pa.string()).to_pylist())
+    names = encoded.dictionary.cast(pa.string()).to_pylist()
+    is_text = not holds_numbers(encoded.dictionary.type)
+    return sorted_codes(encoded.indices.to_numpy(), one_spelling(names) if is_text else names)
 
 
 def target_names(y: Any, count: int) -> tuple[str, ...]:

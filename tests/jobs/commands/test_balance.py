@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.forked import WATCH, Command
-from tests.tables import write
+from tests.tables import names_of, read, write
 
 
 def balance(source, out, *options):
@@ -37,3 +37,13 @@ def test_a_stream_is_written_as_its_windows(tmp_path):
     source = write(tmp_path / "a.csv", "x,label\n1,a\n3,a\n5,b\n9,b\n")
     options = "--set", "data.windows={size: 2, statistics: mean}", "--set", "data.balance=none"
     assert balance(source, tmp_path / "out.csv", *options)[1].to_dict("list") == {"x_mean": [2, 7], "label": ["a", "b"]}
+
+
+def test_the_output_keeps_a_small_signal_and_its_weights_are_no_feature(tmp_path):
+    random = np.random.default_rng(0)
+    columns = {"weight": random.integers(60, 65, 40), "hertz": random.normal(1e7, 0.1, 40).round(3)}
+    pd.DataFrame(columns | {"label": list("aaab") * 10}).to_csv(tmp_path / "a.csv", index=False)
+    _, kept = balance(tmp_path / "a.csv", tmp_path / "out.csv", "--set", "data.balance=weights")
+    assert kept["hertz"].tolist() == columns["hertz"].tolist()
+    assert list(kept) == ["weight", "hertz", "label", "weight_"]
+    assert names_of(read(tmp_path / "out.csv")[0]) == ["weight", "hertz"]

@@ -103,6 +103,12 @@ def test_weights_cannot_be_taken_for_groups():
         quick().fit(X, y, np.ones(len(y)))
 
 
+def test_the_spellings_of_a_group_are_one_group():
+    groups = np.arange(150) % 10
+    spelled = [f"{group:02d}" if row < 70 else f"{group}.0" for row, group in enumerate(groups)]
+    assert quick().fit(X, y, groups=spelled).model_.to_json() == quick().fit(X, y, groups=groups).model_.to_json()
+
+
 def test_an_array_may_hold_text():
     frame, labels = mixed_frame()
     assert quick().fit(frame.to_numpy(), labels).predict([["Left", None], ["right", 1]]).tolist() == [
