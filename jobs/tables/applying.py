@@ -49,7 +49,8 @@ def load_labelled(model: Model, paths: Sequence[Path], reading: Reading) -> tupl
     """The labelled rows. Their classes are the model's, followed by any it never saw."""
     sheets, (features, starts, notes) = read_for(model, paths, reading, labelled=True)
     truth = targets.read_truth(sheets, model.target, reading, model.recipe.double)
-    subjects = identify_leniently(sheets, reading, model.recipe.subject).of_rows(needed=truth.codes() >= 0)
+    sources = [column.name for column in source_columns(model.used_columns, model.recipe)]
+    subjects = identify_leniently(sheets, reading, model.recipe.subject, sources).of_rows(needed=truth.codes() >= 0)
     unseen: tuple[str, ...] = ()
     if truth.target.kind == "label":
         targets.check_class_count(truth.target)

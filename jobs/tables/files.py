@@ -1,6 +1,7 @@
 """From the paths, patterns and folders that a user names to a list of files."""
 
 import os
+import re
 import shlex
 from collections.abc import Collection, Sequence
 from functools import cache
@@ -16,6 +17,7 @@ ARROW = (".arrow", ".feather", ".arrows", ".ipc")
 WORKBOOK = (".xlsx", ".xlsm", ".xls")
 TABLES = TEXT + PARQUET + ARROW + WORKBOOK
 RECORDINGS = (".txt", ".txt.gz", ".dat", ".lvm", ".mat", ".npy", ".npz")  # taken from a folder that has no tables
+_UNDECODED = re.compile("[\ud800-\udfff]")
 _PROSE = ("readme", "license", "licence", "changelog", "notes")
 
 
@@ -32,6 +34,8 @@ def find_files(sources: Sequence[str], without: Collection[Path] = ()) -> list[P
     for source in sources:
         for match in _matches(Path(source).expanduser()):
             for file in _tables_in(match) if match.is_dir() else [match]:
+                if _UNDECODED.search(str(file)):
+                    raise InputError(f"The name of {file} is not in this system's encoding. Rename it, or use UTF-8.")
                 folder, name = os.path.split(file)
                 files.setdefault(os.path.realpath(file) if file.is_symlink() else f"{real_folder(folder)}/{name}", file)
     for file in without:

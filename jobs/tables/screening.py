@@ -6,14 +6,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from jobs.job import Job
 from neat_core.data.dataset import Column, Dataset, Features
-from neat_core.data.recipes import source_columns
+from neat_core.data.subjects import may_name_subject, names_subject
 from neat_core.names import folded, listed, meaning, shown
 
-_SUBJECT = r"(subject|subj|sub|participant|person|patient|user|volunteer|proband|athlete|worker|speaker|animal)"
-_CLEAR_SUBJECT_NAME = re.compile(rf"{_SUBJECT}[-_. ]?(id|no|nr|num|number|code|name)?|pid")
-_SUBJECT_NAME = re.compile(rf"{_CLEAR_SUBJECT_NAME.pattern}|[su]?id")
-_SUBJECT_VALUE = re.compile(rf"({_SUBJECT}|p|s)[-_ ]?\d+")
+_FORMAT_1_SUBJECT_NAME = re.compile(
+    r"(subject|subj|sub|participant|person|patient|user|volunteer|proband|athlete|worker|speaker|animal)"
+    r"[-_. ]?(id|no|nr|num|number|code|name)?|[psu]?id"
+)
 _RECORDING_NAME = re.compile(r"(recording|session|trial|take)[-_. ]?(id|no|nr|number|name)?")
 _COUNTER_NAME = re.compile(
     r"(.*[-_. ])?(t|ts|time|timestamp|datetime|date|epoch|elapsed|seconds|millis|id|index|idx|row|sample|frame|no|nr|#)"
@@ -21,22 +22,91 @@ _COUNTER_NAME = re.compile(
 )
 _SAMPLE_ROWS = 4000
 _FEWEST_ROWS = 20
+_CLOCK_ROWS = 1_000_000
+_SUBJECT_ID = "the subject's id"
+_COUNTER = "a clock or row counter (data.features can keep it)"
 
 
-def useless_columns(features: Features, subjects: np.ndarray | None, are_chosen: bool) -> dict[str, list[str]]:
+def useless_columns(features: Features, subjects: np.ndarray | None, job: Job) -> dict[str, list[str]]:
     """Names to leave out, by reason. Of columns that the user has chosen, only constant ones are."""
     useless: dict[str, list[str]] = {}
     for column, values in zip(features.columns, features.values, strict=True):
-        name = folded(column.name)
         if _is_constant(values[:100]) and _is_constant(values):
-            useless.setdefault("constant", []).append(column.name)
-        elif are_chosen:
+            reason: str | None = "constant"
+        elif job.data.features:
             continue
-        elif subjects is not None and _SUBJECT_NAME.fullmatch(name) and _follows(values, subjects):
-            useless.setdefault("the subject's id", []).append(column.name)
-        elif column.categories is None and _COUNTER_NAME.fullmatch(name) and _counts_up(values):
-            useless.setdefault("a clock or row counter (data.features can keep it)", []).append(column.name)
+        elif job.data.is_format_1:
+            reason = _format_1_reason(column, values, subjects)
+        else:
+            # A lone column, or one from which a number is predicted, may be a sweep.
+            may_sweep = len(features.columns) == 1 or job.task == "regression"
+            reason = _reason(column, values, subjects, may_sweep)
+        if reason:
+            useless.setdefault(reason, []).append(column.name)
     return useless
+
+
+def _reason(column: Column, values: np.ndarray, subjects: np.ndarray | None, may_sweep: bool) -> str | None:
+    if subjects is not None and may_name_subject(column.name) and _follows(values, subjects):
+        return _SUBJECT_ID
+    if _RECORDING_NAME.fullmatch(folded(column.name)):
+        return "the name of a recording (data.features can keep it)"
+    if column.categories is not None:
+        return None
+    values = values[:_CLOCK_ROWS]
+    if is_counter_name(column.name) or names_subject(column.name):
+        is_counter = runs_one_way(values) or _is_evenly_spread(values) or _is_since_1970(values)
+    else:
+        is_counter = not may_sweep and (_ticks(values[:_SAMPLE_ROWS], subjects) or _numbers_the_rows(values))
+    return _COUNTER if is_counter else None
+
+
+def _format_1_reason(column: Column, values: np.ndarray, subjects: np.ndarray | None) -> str | None:
+    name = folded(column.name)
+    if subjects is not None and _FORMAT_1_SUBJECT_NAME.fullmatch(name) and _follows(values, subjects):
+        return _SUBJECT_ID
+    return _COUNTER if column.categories is None and _COUNTER_NAME.fullmatch(name) and _counts_up(values) else None
+
+
+def is_counter_name(name: str) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return bool(_COUNTER_NAME.fullmatch(folded(words)))
+
+
+def runs_one_way(values: np.ndarray) -> bool:
+    return _counts_up(values) or _counts_up(values[::-1])
+
+
+def _is_evenly_spread(values: np.ndarray) -> bool:
+    """Whether values in any order lie as a clock's do. Measured times, such as of reactions, crowd about a middle."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    return len(distinct) >= _FEWEST_ROWS and counts.max() <= 2 * np.median(counts) and _are_even(np.diff(distinct), 0.9)
+
+
+def _are_even(steps: np.ndarray, tolerance: float) -> bool:
+    usual = np.median(steps)
+    return bool((np.abs(steps - usual) < tolerance * abs(usual)).mean() > 0.9)
+
+
+def _is_since_1970(values: np.ndarray) -> bool:
+    """Whether all are seconds, ms, µs or ns of this century."""
+    return any(0.94 * unit < np.nanmin(values) <= np.nanmax(values) < 4.1 * unit for unit in (1e9, 1e12, 1e15, 1e18))
+
+
+def _ticks(values: np.ndarray, subjects: np.ndarray | None) -> bool:
+    """Whether values move one way in even steps, starting afresh only with a subject."""
+    steps = np.diff(values)
+    if subjects is not None:
+        steps = steps[np.diff(subjects[: len(values)]) == 0]
+    is_steady = len(steps) >= _FEWEST_ROWS and ((steps > 0).all() or (steps < 0).all())
+    return bool(is_steady) and (_are_even(steps, 0.5) or _is_since_1970(values))
+
+
+def _numbers_the_rows(values: np.ndarray) -> bool:
+    """Whether values are consecutive whole numbers, in any order."""
+    if len(values) < _FEWEST_ROWS or (values[:_FEWEST_ROWS] % 1).any() or np.ptp(values) != len(values) - 1:
+        return False
+    return len(np.unique(values)) == len(values)
 
 
 def _is_constant(values: np.ndarray) -> bool:
@@ -44,7 +114,7 @@ def _is_constant(values: np.ndarray) -> bool:
 
 
 def _follows(values: np.ndarray, subjects: np.ndarray) -> bool:
-    of_subject = np.empty(subjects.max() + 2, np.float32)
+    of_subject = np.empty(subjects.max() + 2, values.dtype)
     of_subject[subjects] = values
     return np.array_equal(of_subject[subjects], values, equal_nan=True)
 
@@ -57,25 +127,14 @@ def _counts_up(values: np.ndarray) -> bool:
 
 def suspicions(dataset: Dataset) -> Iterator[str]:
     """Warnings on what could make a score look better than it is."""
-    for warning in (*_misused_columns(dataset), *_telling_features(dataset), *_copied_subjects(dataset)):
+    for warning in (*_near_categories(dataset), *_telling_features(dataset)):
         yield f"Warning: {warning}."
 
 
-def _misused_columns(dataset: Dataset) -> Iterator[str]:
-    windows = dataset.recipe.windows
-    for column in source_columns(dataset.features.columns, dataset.recipe):
-        name = shown(column.name)
-        categories = column.categories or ()
-        if dataset.subjects is None and _looks_like_subject(column):
-            yield (
-                f"{name} looks like a subject id, but is used as a feature, so scores will not hold for new subjects. "
-                f"Set data.subject to {name}, or list it in data.ignore"
-            )
-        elif _RECORDING_NAME.fullmatch(folded(column.name)):
-            setting = "Set data.windows.recording to it, or list" if windows and not windows.recording else "List"
-            yield f"{name} looks like the name of a recording, but is used as a feature. {setting} it in data.ignore"
-        if len(set(map(meaning, categories))) < len(categories):
-            yield f"some categories of {name} differ only in case or spelling, and are kept apart"
+def _near_categories(dataset: Dataset) -> Iterator[str]:
+    for name, categories in dataset.features.columns:
+        if categories and len(set(map(meaning, categories))) < len(categories):
+            yield f"some categories of {shown(name)} differ only in case or spelling, and are kept apart"
 
 
 def _telling_features(dataset: Dataset) -> Iterator[str]:
@@ -94,26 +153,6 @@ def _telling_features(dataset: Dataset) -> Iterator[str]:
     for problem, names in found.items():
         which = f"each of {listed(names)}" if len(names) > 1 else listed(names)
         yield f"{which} {problem}. If it is one, list it in data.ignore"
-
-
-def _copied_subjects(dataset: Dataset) -> Iterator[str]:
-    if dataset.subjects is None:
-        return
-    first_rows = np.flatnonzero(np.diff(dataset.subjects, prepend=-1))[: len(dataset.subject_names)]
-    owners: dict[bytes, int] = {}
-    for row in first_rows:
-        opening, subject = dataset.features.values[:, row : row + _FEWEST_ROWS], dataset.subjects[row]
-        other = owners.setdefault(opening.tobytes(), subject)
-        if other != subject and len(np.unique(opening)) >= _FEWEST_ROWS:
-            names = listed(dataset.subject_names[each] for each in (other, subject))
-            yield f"the subjects {names} begin with the same rows. A copy would be tested on after being trained on"
-            return
-
-
-def _looks_like_subject(column: Column) -> bool:
-    values = column.categories or ()
-    has_such_values = len(values) > 2 and all(_SUBJECT_VALUE.fullmatch(folded(value)) for value in values)
-    return has_such_values or bool(_SUBJECT_NAME.fullmatch(folded(column.name)))
 
 
 def _separates(groups: np.ndarray) -> bool:

@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -31,9 +30,9 @@ class Candidate(NamedTuple):
 
 def candidates(sheets: Sequence[Sheet], roles: Sequence[str]) -> list[Candidate]:
     """The columns that may name subjects, the likeliest first. `roles` are columns with another use."""
-    taken = Names(roles)
+    taken = set(map(folded, roles))
     headers = {tuple(sheet.names): sheet for sheet in sheets}
-    names = {folded(name): name for name in chain(*map(_suspects, headers.values())) if not taken.find(name)}
+    names = {folded(name): name for sheet in headers.values() for name in _suspects(sheet, taken)}
     found = (_candidate([sheet for sheet in sheets if sheet.find(name)], name) for name in names.values())
     return sorted(filter(None, found), key=lambda each: (not each.is_clear, len(each.ids) == 1, len(each.ids)))
 
@@ -56,8 +55,10 @@ def choose(found: Sequence[Candidate], sheets: Sequence[Sheet], data: JobData) -
     return None
 
 
-def _suspects(sheet: Sheet) -> Iterator[str]:
+def _suspects(sheet: Sheet, taken: set[str]) -> Iterator[str]:
     for name in sheet.names:
+        if folded(name) in taken:
+            continue
         if may_name_subject(name) or (name not in sheet.fields and _starts_with_ids(sheet, name)):
             yield name
 
@@ -74,6 +75,8 @@ def _starts_with_ids(sheet: Sheet, name: str) -> bool:
 
 
 def _candidate(sheets: Sequence[Sheet], name: str) -> Candidate | None:
+    if names_subject(name) and name in sheets[0].fields:
+        return Candidate(name, tuple({sheet.fields.get(name, "") for sheet in sheets}), True, follows_files=False)
     if pa.types.is_floating(sheets[0].column(name).type) and (sheets[0].numbers(name)[:1000] % 1 > 0).any():
         return None  # a measurement, such as the current Id
     codes, spellings = joined_text(sheets, name)

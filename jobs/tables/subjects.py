@@ -1,6 +1,6 @@
 """Reading whose rows they are."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -8,11 +8,11 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from jobs.data_settings import JobData
-from jobs.tables import subject_column
+from jobs.tables import copied, subject_column
 from jobs.tables.file_names import check_files_are_subjects
 from jobs.tables.files import short_names
 from neat_core.data.sheet import Sheet, fault_at, joined_text, sorted_codes
-from neat_core.data.subjects import SubjectSettings, one_spelling
+from neat_core.data.subjects import SubjectSettings, find_subject, may_name_subject, one_spelling
 from neat_core.errors import InputError
 from neat_core.names import folded, listed, shown
 
@@ -38,29 +38,37 @@ class Identified(Generic[Data]):
 
 
 def identify(sheets: Sequence[Sheet], data: JobData) -> Identified[JobData]:
-    """Who is who, for training. Doubt is refused."""
+    """Who is who, for training, without copied recordings. Doubt is refused."""
     if data.subject and data.subjects != "auto":
         raise InputError(f"data.subject names a column, so data.subjects cannot be {data.subjects}. Remove one.")
-    recordings = _recordings(sheets, data.join)
+    if data.is_format_1:
+        return _read(sheets, data)
+    is_open = not data.subject and data.subjects == "auto"
+    roles = (*data.targets, *filter(None, [data.join, data.windows.recording if data.windows else None]))
+    found = subject_column.choose(subject_column.candidates(sheets, roles), sheets, data) if is_open else None
     notes = []
-    if not data.subject and data.subjects == "auto" and not data.is_format_1:
-        column = _column(sheets, [sheets[index] for index in sorted(set(recordings))], data)
-        data = data.model_copy(update={"subject": column})
-        if column and column not in sheets[0].fields:
-            notes.append(f"The column {shown(column)} names the subjects.")
-    who = _read(sheets, data, recordings)
+    if found and not found.follows_files:
+        data = data.model_copy(update={"subject": found.name})
+        notes = [] if found.name in sheets[0].fields else [f"The column {shown(found.name)} names the subjects."]
+    who = _without_copies(_read(sheets, data))
+    recordings = [who.sheets[index] for index in sorted(set(_recordings(who.sheets, data.join)))]
+    if is_open and not found and len(recordings) > 1:
+        files = [sheet.source for sheet in recordings]
+        check_files_are_subjects(files, lambda: _file_labels(recordings, data), sheets[0].fields)
     return replace(who, notes=notes + who.notes)
 
 
-def identify_leniently(sheets: Sequence[Sheet], data: Data, stored: str | None = None) -> Identified[Data]:
-    """Who is who, for a trained model. `stored` is the column that named the subjects in training."""
+def identify_leniently(
+    sheets: Sequence[Sheet], data: Data, stored: str | None = None, features: Sequence[str] = ()
+) -> Identified[Data]:
+    """Who is who, for a trained model. `stored` named the subjects in training; the model's `features` did not."""
     if not data.subject and data.subjects == "auto":
-        clear = [
-            each.name for each in subject_column.candidates(sheets, ()) if each.is_clear and not each.follows_files
-        ]
+        others = {name for sheet in sheets for name in sheet.names if not may_name_subject(name)}
+        found = subject_column.candidates(sheets, [*features, *others])
+        clear = [each.name for each in found if each.is_clear and not each.follows_files]
         present = (name for name in (stored, *clear) if name and all(sheet.find(name) for sheet in sheets))
         data = data.model_copy(update={"subject": next(present, None)})
-    return _read(sheets, data, _recordings(sheets, getattr(data, "join", None)))
+    return _read(sheets, data)
 
 
 def subjects_of(subjects: Subjects, rows: np.ndarray) -> Subjects:
@@ -78,16 +86,46 @@ def _recordings(sheets: Sequence[Sheet], join: str | None) -> list[int]:
     return [first.setdefault(fields, index) for index, fields in enumerate(others)]
 
 
-def _column(sheets: Sequence[Sheet], recordings: Sequence[Sheet], data: JobData) -> str | None:
-    """The column that names the subjects, or None if each of the recordings is one."""
-    roles = (*data.targets, *filter(None, [data.join, data.windows.recording if data.windows else None]))
-    found = subject_column.choose(subject_column.candidates(sheets, roles), sheets, data)
-    if found and (found.name in sheets[0].fields or not found.follows_files):
-        return found.name
-    if not found and len(recordings) > 1:
-        files = [sheet.source for sheet in recordings]
-        check_files_are_subjects(files, lambda: _file_labels(recordings, data), sheets[0].fields)
-    return None
+def _without_copies(who: Identified[JobData]) -> Identified[JobData]:
+    sheets, data = who.sheets, who.data
+    copies = copied.find_copies(sheets, who.codes, data)
+    if not copies:
+        return who
+    lengths = [len(sheet) for sheet in sheets]
+    is_kept, merged, gone = copied.judge(copies, who.codes, sum(lengths))
+    marks = np.split(is_kept, np.cumsum(lengths)[:-1])
+    if data.join:
+        copied.keep_partners(marks, _recordings(sheets, data.join), [sheet.fields.get(data.join) for sheet in sheets])
+    kept = [copied.without_rows(sheet, own) for sheet, own in zip(sheets, marks, strict=True) if own.any()]
+    notes = who.notes + ([] if is_kept.all() else [copied.describe(copies, sheets, int((~is_kept).sum()))])
+    if who.codes is None:
+        return replace(who, sheets=kept, notes=notes)
+    codes, names = who.codes[is_kept], list(who.names)
+    remaining = np.unique(codes[codes >= 0]).tolist()
+    if not data.subject:  # s01.csv needs no suffix once s01.parquet is gone
+        for code, name in zip(remaining, _read(kept, data).names, strict=False):
+            names[code] = name
+    reasons = {names[code]: f"mostly repeats {listed(names[each] for each in gone[code])}" for code in gone}
+    if reasons and data.subject:
+        notes.append(f"Left out as subjects: {listed((' '.join(each) for each in reasons.items()), 3, width=200)}.")
+    names = _merged(names, merged)
+    if joined := sorted({names[code] for code in merged}):
+        notes.append(f"Subjects who share a recording count as one: {listed(joined)}.")
+    subjects = (None, ()) if len(remaining) == 1 and not data.subject else sorted_codes(codes, names)
+    for name in data.test_subjects:
+        if not find_subject(name, subjects[1]) and (found := find_subject(name, list(reasons))):
+            reason = list(reasons.values())[found[0]]
+            raise InputError(f"data.test_subjects names {shown(name)}, who {reason} and is left out. Name another.")
+    return Identified(kept, data, subjects[0], subjects[1], notes)
+
+
+def _merged(names: Sequence[str], merged: Mapping[int, int]) -> list[str]:
+    groups = [{code} for code in range(len(names))]
+    for one, other in merged.items():
+        union = groups[one] | groups[other]
+        for code in union:
+            groups[code] = union
+    return ["+".join(names[code] for code in sorted(group)) for group in groups]
 
 
 def _file_labels(sheets: Sequence[Sheet], data: JobData) -> list[str] | None:
@@ -103,7 +141,7 @@ def _file_labels(sheets: Sequence[Sheet], data: JobData) -> list[str] | None:
     return labels
 
 
-def _read(sheets: Sequence[Sheet], data: Data, recordings: Sequence[int]) -> Identified[Data]:
+def _read(sheets: Sequence[Sheet], data: Data) -> Identified[Data]:
     if data.subject:
         codes, found = joined_text(sheets, data.subject)
         spelling: dict[str, str] = {}
@@ -115,7 +153,7 @@ def _read(sheets: Sequence[Sheet], data: Data, recordings: Sequence[int]) -> Ide
         notes = [f"Subjects spelled in several ways: read {listed(respelled, most=4)}."] if respelled else []
         codes, names = sorted_codes(codes, names) if respelled else (codes, names)
         return Identified(list(sheets), data, codes, names, notes)
-    firsts, positions = np.unique(np.array(recordings), return_inverse=True)
+    firsts, positions = np.unique(_recordings(sheets, getattr(data, "join", None)), return_inverse=True)
     if len(firsts) == 1 or data.subjects == "none":
         return Identified(list(sheets), data, None, (), [])
     names = tuple(short_names([Path(sheets[index].source) for index in firsts]))

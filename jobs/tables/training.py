@@ -95,7 +95,7 @@ def _from_sheets(job: Job, sheets: list[Sheet], notes: list[str]) -> tuple[Datas
     roles = (*data.targets, *chain(*job.study.targets), *_groups(data))  # one target would give another away
     names, text, column_notes = choose_columns(sheets, data, roles)
     features = Features.from_sheets(sheets, names, text, double)
-    useless = useless_columns(features, subjects[0], are_chosen=bool(data.features))
+    useless = useless_columns(features, subjects[0], job)
     column_notes += [f"Left out as {reason}: {listed(columns)}." for reason, columns in useless.items()]
     features = _compacted(features, set().union(*useless.values()), None if windows or keep.all() else keep)
     if not features.columns:
