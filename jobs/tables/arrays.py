@@ -11,7 +11,6 @@ from tokenize import TokenError
 import numpy as np
 import pyarrow as pa
 
-from jobs.hidden_modules import reveal
 from jobs.tables.columnar import table_source
 from jobs.tables.heading import no_names, wrong_count
 from jobs.tables.limits import check_columns, check_memory
@@ -25,7 +24,6 @@ _FILE_NUMBER = re.compile(r"^[A-Z]\d{3,}_(?=\D)")  # as in X097_DE_time
 
 
 def read_matlab(path: Path, request: Request) -> Source:
-    reveal("scipy")
     from scipy.io.matlab import MatReadError, loadmat, whosmat
 
     try:

@@ -154,10 +154,10 @@ def test_arrays_that_are_no_table_are_refused(tmp_path):
         assert cause in sheet_refusal(tmp_path / name)
 
 
-def test_matlab_files_are_read_by_commands_that_hide_scipy(tmp_path):
+def test_matlab_files_are_read_by_commands_that_start_quickly(tmp_path):
     ARRAYS["vectors.mat"](tmp_path / "a.mat")
     program = (
-        "from jobs.hidden_modules import hide; hide('pandas', 'scipy')\n"
+        "from jobs.commands.quick_start import start_quickly; start_quickly()\n"
         "from pathlib import Path; from jobs.tables.sheets import read_sheets, Request\n"
         "from neat_core.data.file_format import FileFormat\n"
         f"assert read_sheets([Path({str(tmp_path / 'a.mat')!r})], Request(FileFormat(), ()))[0][0].rate == 50"
