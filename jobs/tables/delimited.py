@@ -45,11 +45,11 @@ class DelimitedFile:
     def typed_source(self, table: pa.Table, parser: Parser) -> Source:
         return self._source(table, parser)._replace(find_mark=lambda _: parser.mark)
 
-    def ends_in_a_cut(self, block: bytes) -> bool:
+    def ends_in_a_cut(self, block: bytes | pa.Buffer) -> bool:
         """Whether the text's last line was cut short inside its last cell."""
-        if block.endswith((b"\n", b"\r")) or self._request.reading.is_format_1:
+        if bytes(block[-1:]).endswith((b"\n", b"\r")) or self._request.reading.is_format_1:
             return False
-        lines = block[-_TAIL_BYTES:].decode(errors="replace").splitlines()[1:][-debris.LAST_ROWS :]
+        lines = bytes(block[-_TAIL_BYTES:]).decode(errors="replace").splitlines()[1:][-debris.LAST_ROWS :]
         with suppress(InputError):
             rows = [cells for _, cells in self._file.records(lines, self._layout.delimiter)]
             header = self._heading.header.cells if self._heading.header else None
@@ -64,7 +64,7 @@ class DelimitedFile:
             return self._source(parser.as_text(self._whole_blocks(), self._layout.lines_above), parser)
         return None
 
-    def _whole_blocks(self) -> Iterator[bytes]:
+    def _whole_blocks(self) -> Iterator[pa.Buffer]:
         for block in self._file.blocks():
             if self.ends_in_a_cut(block):
                 raise Irregular

@@ -80,7 +80,8 @@ def _delimiters(text: str, request: Request) -> list[str]:
 
 def _without_comment_sign(record: Record) -> Record:
     line, cells = record
-    return Record(line, cells[1:]) if len(cells) > 1 and cells[0] in ("#", "%", "//") else record
+    has_sign = len(cells) > 1 and cells[0] in ("#", "%", "//") and not any(map(grid.is_number, cells))
+    return Record(line, cells[1:]) if has_sign else record
 
 
 def _is_table(heading: Heading) -> bool:

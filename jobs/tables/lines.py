@@ -1,5 +1,6 @@
 """A text file as lines, as records of cells, or as blocks of bytes."""
 
+import codecs
 import csv
 import io
 import re
@@ -31,6 +32,10 @@ class TextFile:
     def is_compressed(self) -> bool:
         return self.path.name.lower().endswith(".gz")
 
+    @property
+    def is_plain(self) -> bool:
+        return not self.is_compressed and codecs.lookup(self.reading.encoding).name == "utf-8"
+
     def lines(self) -> Iterator[str]:
         """Bytes that are not text become surrogates, which fail later unless their line is dropped."""
         with self._text("surrogateescape") as file:
@@ -56,15 +61,15 @@ class TextFile:
             problem = 'a cell is too long, or opens a quote (") and does not close it'
             raise InputError(f"{self.path}, line {line + 1}: {problem}. Correct the row.") from None
 
-    def blocks(self, without: Collection[int] = ()) -> Iterator[bytes]:
+    def blocks(self, without: Collection[int] = ()) -> Iterator[pa.Buffer]:
         """Whole lines as UTF-8, except those with these numbers."""
         if without:
             kept = (line for number, line in enumerate(self.lines(), 1) if number not in without)
-            yield from iter(lambda: "".join(islice(kept, 2**16)).encode(), b"")
+            yield from map(as_block, iter(lambda: "".join(islice(kept, 2**16)).encode(), b""))
             return
-        with io.BufferedReader(pa.transcoding_input_stream(self._bytes(), self.reading.encoding, "utf-8")) as file:
-            while block := file.read(BLOCK_BYTES):
-                yield block + file.readline()
+        with self._utf8() as file:
+            while block := _next_block(file):
+                yield block
 
     def not_text(self) -> InputError:
         line = 1
@@ -78,8 +83,32 @@ class TextFile:
     def _bytes(self) -> pa.NativeFile:
         return pa.input_stream(self.path, compression="gzip" if self.is_compressed else None)
 
+    def _utf8(self) -> io.BufferedReader:
+        if self.is_plain:
+            return self.path.open("rb")
+        return io.BufferedReader(pa.transcoding_input_stream(self._bytes(), self.reading.encoding, "utf-8"))
+
     def _text(self, errors: str) -> io.TextIOWrapper:
         return io.TextIOWrapper(self._bytes(), self.reading.encoding, errors, newline="")
+
+
+def as_block(text: bytes) -> pa.Buffer:
+    """A copy that Arrow owns. If one of its threads frees Python's bytes while Python exits, the process aborts."""
+    stream = pa.BufferOutputStream()
+    stream.write(text)
+    return stream.getvalue()
+
+
+def _next_block(file: io.BufferedReader) -> pa.Buffer:
+    if not file.seekable():
+        return as_block(file.read(BLOCK_BYTES) + file.readline())
+    # Finding the end first spares a copy.
+    start = file.tell()
+    file.seek(min(start + BLOCK_BYTES, file.seek(0, io.SEEK_END)))
+    file.readline()
+    block = pa.allocate_buffer(file.tell() - start)
+    file.seek(start)
+    return block[: file.readinto(block)]
 
 
 def _holds_a_row(cell: str, delimiter: str, width: int) -> bool:

@@ -11,7 +11,7 @@ import pyarrow.csv
 
 from jobs.tables.grid import Record
 from jobs.tables.layout import Layout
-from jobs.tables.lines import SPACES
+from jobs.tables.lines import SPACES, as_block
 from jobs.tables.narrowing import narrowed
 from jobs.tables.source import Request, among
 from neat_core.data.cells import decimal_mark, holds_numbers, matches, trimmed
@@ -37,14 +37,14 @@ class Parser:
             self._type(name, cells, name in as_text) for name, cells in zip(self._names, columns, strict=True)
         ]
 
-    def typed(self, blocks: Iterable[bytes], lines_above: int) -> pa.Table:
+    def typed(self, blocks: Iterable[pa.Buffer], lines_above: int) -> pa.Table:
         if self.mark is None:
             raise Irregular
         kinds = enumerate(zip(self._names, self.types, strict=True))
         floats = {at for at, (name, kind) in kinds if kind == pa.float64() and not self._request.keeps_digits(name)}
         return narrowed(self._tables(blocks, lines_above, self.types), floats)
 
-    def as_text(self, blocks: Iterable[bytes], lines_above: int) -> pa.Table:
+    def as_text(self, blocks: Iterable[pa.Buffer], lines_above: int) -> pa.Table:
         return pa.concat_tables(self._tables(blocks, lines_above, [pa.string()] * len(self._names)))
 
     def _columns(self, sample: Sequence[Record]) -> list[pa.Array]:
@@ -68,7 +68,7 @@ class Parser:
             return pa.int64()  # nanoseconds have more digits than a float64
         return pa.float32() if is_format_1 and not self._request.keeps_digits(name) else pa.float64()
 
-    def _tables(self, blocks: Iterable[bytes], lines_above: int, types: list[pa.DataType]) -> Iterator[pa.Table]:
+    def _tables(self, blocks: Iterable[pa.Buffer], lines_above: int, types: list[pa.DataType]) -> Iterator[pa.Table]:
         position = 0
         for block in blocks:
             skipped = 0 if position else lines_above
@@ -77,18 +77,18 @@ class Parser:
             except Irregular:
                 if self._delimiter != SPACES or self._request.reading.is_format_1:
                     raise
-                table = self._parse(_with_single_spaces(block), skipped, types)
+                table = self._parse(as_block(_with_single_spaces(bytes(block))), skipped, types)
             position += len(block)
             self._request.report(position)
             yield table
         if position == 0:
             raise Irregular
 
-    def _parse(self, block: bytes, skipped: int, types: list[pa.DataType]) -> pa.Table:
+    def _parse(self, block: pa.Buffer, skipped: int, types: list[pa.DataType]) -> pa.Table:
         keys = [str(index) for index in range(len(types))]
         try:
             table = pyarrow.csv.read_csv(
-                pa.py_buffer(block),
+                block,
                 pyarrow.csv.ReadOptions(skip_rows=skipped, column_names=keys),
                 pyarrow.csv.ParseOptions(delimiter=self._delimiter),
                 pyarrow.csv.ConvertOptions(
@@ -102,7 +102,7 @@ class Parser:
         if any(_has_odd_text(column) for column in table.columns if not holds_numbers(column.type)):
             raise Irregular
         # As numbers, a row of NA cannot be told from an empty one.
-        if _has_row_of_gaps(table) and (self._request.reading.is_format_1 or self._has_empty_row(block)):
+        if _has_row_of_gaps(table) and (self._request.reading.is_format_1 or self._has_empty_row(bytes(block))):
             raise Irregular
         return table.rename_columns(self._names)
 

@@ -1,9 +1,12 @@
 """Finding where the rows begin in a file whose header, if it has one, names no expected column."""
 
+import re
+
 from jobs.tables import grid, loggers
 from jobs.tables.grid import Record
 
 _RUN = 5  # so many rows of numbers show that the data have begun
+_VALUE = re.compile(r"\W*\d[\d.,]*([eE][-+]?\d+)?\W*")  # also (1.5) and 20%, which are no names either
 
 
 class Shape:
@@ -19,15 +22,27 @@ class Shape:
         """The position of the first data row, and whether the record before it is a header."""
         records = self._records
         runs = (at for at in range(len(records)) if all(map(self._is_data, records[at : at + _RUN])))
-        run = next(runs, len(records))
-        header = next((at for at in reversed(range(run)) if self._could_name(records[at])), None)
-        if header is not None and not all(map(self._is_data, records[:header] or [records[header]])):
-            while header and self._are_units(records[header]) and self._could_name(records[header - 1]):
-                header -= 1
+        header = self._header_above(next(runs, len(records)))
+        if header is not None:
             return header + 1, True
         if _counts_columns(records[0]) and not any(map(_counts_columns, records[1:2])):
             return 1, True
         return next((at for at, record in enumerate(records) if self._could_be_row(record)), 0), False
+
+    def _header_above(self, run: int) -> int | None:
+        """The nearest line of names, unless it holds units, or is a message or a restart among the first rows."""
+        header = None
+        for at in reversed(range(run)):
+            record = self._records[at]
+            if header is None:
+                header = at if self._could_name(record) else None
+            elif self._is_data(record):
+                header = None
+            elif self._could_name(record) and not self._names_well(self._records[header]):
+                header = at
+            else:
+                break
+        return header
 
     def _values(self, record: Record) -> list[str]:
         cells = (record.cells[at] for at in self.numeric if at < len(record.cells))
@@ -39,20 +54,26 @@ class Shape:
 
     def _could_be_row(self, record: Record) -> bool:
         """Also one that is damaged, or has only gaps: passing over it would shift all later samples."""
-        is_all_gaps = len(record.cells) == self._width and all(cell.strip() in self._missing for cell in record.cells)
-        return is_all_gaps or self._is_data(record) or grid.is_number(record.cells[0])
+        if record.cells[0].startswith(("# ", "//")) or record.cells[0] in ("#", "%"):
+            return False
+        values = self._values(record)
+        if len(record.cells) != self._width:
+            return grid.is_number(record.cells[0])
+        if not values:
+            return not record.cells[0].strip() or record.cells[0].strip() in self._missing
+        return 2 * sum(map(grid.is_number, values)) >= len(values)
 
     def _could_name(self, record: Record) -> bool:
         values = self._values(record)
-        is_as_wide = (
-            self._width - 1 <= len(record.cells) and len(grid.without_empty_end(record.cells)) <= self._width + 1
-        )
+        is_as_wide = self._width - 1 <= len(record.cells)
+        is_wider = len(grid.without_empty_end(record.cells)) > self._width + 1
         covers = len(values) >= max(len(self.numeric) - 1, min(len(self.numeric), 2))
-        is_remark = self._width == 1 and record.cells[0].startswith(("#", "//", "%")) and ":" in record.cells[0]
-        return is_as_wide and covers and not is_remark and not any(map(grid.is_number, values))
+        is_remark = self._width == 1 and ":" in record.cells[0]
+        return is_as_wide and covers and not (is_wider or is_remark or any(map(_VALUE.fullmatch, values)))
 
-    def _are_units(self, record: Record) -> bool:
-        return loggers.are_units(record, self.numeric, self._missing)
+    def _names_well(self, record: Record) -> bool:
+        values = self._values(record)
+        return len(set(values)) == len(values) and not loggers.are_units(record, self.numeric, self._missing)
 
 
 def _counts_columns(record: Record) -> bool:

@@ -12,7 +12,7 @@ from jobs.tables import grid
 from jobs.tables.debris import Sieve
 from jobs.tables.delimited import DelimitedFile
 from jobs.tables.layout import find_layout
-from jobs.tables.lines import BLOCK_BYTES, TextFile
+from jobs.tables.lines import BLOCK_BYTES, TextFile, as_block
 from jobs.tables.regular import CATEGORIES, Irregular, Parser
 from jobs.tables.source import Request, Source
 from neat_core.errors import InputError
@@ -29,7 +29,7 @@ class _Member(NamedTuple):
 def read_alike(paths: Sequence[Path], request: Request) -> Iterator[Source | None]:
     """A source for each of the first few files, or None for one that must be read on its own. At least one."""
     group = None
-    if len(paths) > 1 and codecs.lookup(request.reading.encoding).name == "utf-8" and not request.reading.is_format_1:
+    if len(paths) > 1 and not request.reading.is_format_1:
         with suppress(OSError, UnicodeError, InputError, Irregular):  # reading the file on its own will explain
             group = _Group(paths[0], request)
     members = list(group.members(paths)) if group else []
@@ -44,8 +44,9 @@ class _Group:
 
     def __init__(self, first: Path, request: Request) -> None:
         self._request = request
-        content = _small_content(first)
-        self._layout = find_layout(TextFile(first, request.reading), request)
+        text = TextFile(first, request.reading)
+        content = _small_content(text)
+        self._layout = find_layout(text, request)
         self._top = content.split(b"\n", self._layout.lines_above)[:-1]
         heading = self._layout.heading
         self._header_line = heading.header.line - 1 if heading.header else len(self._top)
@@ -69,7 +70,7 @@ class _Group:
         counts = [member.rows.count(b"\n") + 1 for member in members]
         table = None
         with suppress(Irregular):
-            table = self._parser.typed([b"\n".join(member.rows for member in members)], 0)
+            table = self._parser.typed([as_block(b"\n".join(member.rows for member in members))], 0)
         if table is not None and table.num_rows == sum(counts) and not self._sieve.suspects(table):
             start = 0
             for member, count in zip(members, counts, strict=True):
@@ -82,13 +83,13 @@ class _Group:
             yield None
 
     def _member(self, path: Path) -> _Member:
-        content = _small_content(path)
+        text = TextFile(path, self._request.reading)
+        content = _small_content(text)
         *top, rows = content.split(b"\n", self._layout.lines_above)
         if len(top) != len(self._top) or top[self._header_line :] != self._top[self._header_line :]:
             raise Irregular
         if not rows.strip() or (b"\r" in content and content.count(b"\r") != content.count(b"\r\n")):
             raise Irregular  # a line feed would not count the rows
-        text = TextFile(path, self._request.reading)
         layout = self._layout
         if top != self._top:
             lines = [line.decode(errors="surrogateescape") for line in top[: self._header_line]]
@@ -102,7 +103,7 @@ class _Group:
         return _Member(path, file, rows.rstrip(b"\r\n"))
 
 
-def _small_content(path: Path) -> bytes:
-    if not 0 < path.stat().st_size <= _SMALL_BYTES or path.name.lower().endswith(".gz"):
+def _small_content(text: TextFile) -> bytes:
+    if not text.is_plain or not 0 < text.path.stat().st_size <= _SMALL_BYTES:
         raise Irregular
-    return path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    return text.path.read_bytes().removeprefix(codecs.BOM_UTF8)

@@ -31,8 +31,8 @@ def matches(cells: pa.Array, pattern: str) -> np.ndarray:
 
 
 def holds_numbers(kind: pa.DataType) -> bool:
-    checks = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean, pa.types.is_null
-    return any(check(kind) for check in checks)
+    is_number = pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind)
+    return is_number or pa.types.is_boolean(kind) or pa.types.is_null(kind)
 
 
 def spelled_as_number(cells: pa.Array) -> np.ndarray:

@@ -2,8 +2,9 @@
 
 import copy
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,10 @@ import pyarrow as pa
 from neat_core.data import cells
 from neat_core.errors import InputError
 from neat_core.names import Names, listed, meaning, nearest, shown
+
+_SMALL_ROWS = 5000
+_CONSTANT = pa.dictionary(pa.int8(), pa.string())
+_FLOATS = pa.float32(), pa.float64()
 
 
 class Sheet:
@@ -26,7 +31,8 @@ class Sheet:
     ) -> None:
         """`place` turns a data row's index into words such as "line 7". It may be slow."""
         self.source, self.place, self.missing = source, place, missing
-        self.names = list(dict.fromkeys(table.column_names))
+        names = table.column_names
+        self.names = list(dict.fromkeys(names))
         self.skipped_rows = np.empty(0, np.int64)  # indices among all data rows, ascending
         self.fields: Mapping[str, str] = {}  # what the file's path says; each is also a column
         self.rate: float | None = None  # samples a second, if a logger's header states it
@@ -34,10 +40,10 @@ class Sheet:
         self.lost_samples = np.empty(0, np.int64)  # for each sample in a dropped line, the row after it; ascending
         self.is_format_1 = False
         self._origin: Callable[[Any], Any] = lambda rows: rows
-        self._columns = dict(zip(table.column_names, table.columns, strict=True))
-        self._twice = {name for name, count in Counter(table.column_names).items() if count > 1}
+        self._columns = dict(zip(names, table.columns, strict=True))
+        self._twice = {name for name, count in Counter(names).items() if count > 1}
         self._rows = table.num_rows
-        self._lookup = Names(self.names)
+        self._lookup = _lookup(tuple(self.names))
         self._stated_mark, self._find_mark = stated_mark, find_mark
 
     @classmethod
@@ -67,7 +73,7 @@ class Sheet:
 
     def find(self, name: str) -> str | None:
         """How this sheet spells a column's name."""
-        return self._lookup.find(name)
+        return self._lookup(name)
 
     def spelling(self, name: str) -> str:
         if found := self.find(name):
@@ -142,7 +148,7 @@ class Sheet:
         for name, column in columns.items():
             self._columns[name] = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
         self.names = list(dict.fromkeys([*self.names, *columns]))
-        self._lookup = Names(self.names)
+        self._lookup = _lookup(tuple(self.names))
 
     def release(self, name: str) -> None:
         self._columns.pop(self.spelling(name), None)
@@ -150,7 +156,7 @@ class Sheet:
     def remove(self, name: str) -> None:
         self.release(name)
         self.names.remove(name)
-        self._lookup = Names(self.names)
+        self._lookup = _lookup(tuple(self.names))
 
     def fault(self, row: int, name: str, problem: str) -> InputError:
         place = self.place(int(self.row_numbers(row)) - 1)
@@ -175,10 +181,9 @@ class Sheet:
     def numbers(self, name: str) -> np.ndarray:
         """A column as floats, with NaN for a gap. Values that a float32 cannot hold are refused."""
         column = self.column(name)
-        if not cells.holds_numbers(column.type) or pa.types.is_decimal(column.type):
-            column = self._parsed(name)
-        if column.type != pa.float32():
-            column = column.cast(pa.float64(), safe=False)
+        if column.type not in _FLOATS:
+            is_text = not cells.holds_numbers(column.type) or pa.types.is_decimal(column.type)
+            column = (self._parsed(name) if is_text else column).cast(pa.float64(), safe=False)
         numbers = column.to_numpy(zero_copy_only=False)
         with np.errstate(over="ignore"):
             single = numbers.astype(np.float32, copy=False)
@@ -208,16 +213,27 @@ class Sheet:
     def _not_text(self) -> InputError:
         return InputError(f"{self.source} has a column of bytes that are not UTF-8 text. List it in data.ignore.")
 
-    @cached_property
+    @property
     def missing_numbers(self) -> list[float]:
-        values = [meaning(marker.replace(",", ".")) for marker in self.missing]
-        return [float(value) for value in values if isinstance(value, float) or value in ("inf", "-inf")]
+        return _numbers_among(self.missing)
 
     @cached_property
     def _mark(self) -> str | None:
         step = max(1, len(self) // 20_000)
         text = (column for column in self._columns.values() if column.type in (pa.string(), pa.large_string()))
         return self._stated_mark or self._find_mark(self._trimmed(column, step) for column in text)
+
+
+@lru_cache(64)
+def _lookup(names: tuple[str, ...]) -> Callable[[str], str | None]:
+    """Thousands of files may share one header, and each is asked for the same names."""
+    return lru_cache(1024)(Names(names).find)
+
+
+@lru_cache(64)
+def _numbers_among(markers: frozenset[str]) -> list[float]:
+    values = [meaning(marker.replace(",", ".")) for marker in markers]
+    return [float(value) for value in values if isinstance(value, float) or value in ("inf", "-inf")]
 
 
 def constant(value: str, rows: int) -> pa.DictionaryArray:
@@ -240,8 +256,26 @@ def joined_numbers(sheets: Sequence[Sheet], name: str, out: np.ndarray | None = 
 
 def joined_text(sheets: Sequence[Sheet], name: str) -> tuple[np.ndarray, tuple[str, ...]]:
     """A column of all sheets as int32 positions (-1 for a gap) in its sorted distinct values, and those values."""
-    column = pa.chunked_array([sheet.text(name) for sheet in sheets]).combine_chunks()
-    return sorted_codes(column.indices.fill_null(-1).to_numpy(), column.dictionary.to_pylist())
+    codes = np.empty(sum(map(len, sheets)), np.int32)
+    positions: dict[str, int] = {}
+    start = 0
+    for text in _texts(sheets, name):
+        own = [positions.setdefault(value, len(positions)) for value in text.dictionary.to_pylist()]
+        codes[start : start + len(text)] = np.array([*own, -1], np.int32)[text.indices.fill_null(-1).to_numpy()]
+        start += len(text)
+    return sorted_codes(codes, list(positions))
+
+
+def _texts(sheets: Sequence[Sheet], name: str) -> Iterator[pa.DictionaryArray]:
+    """The sheets' text in turn. Small ones are encoded together, since each call has a fixed cost."""
+    kinds = groupby(sheets, lambda sheet: (len(sheet) < _SMALL_ROWS, sheet.column(name).type, sheet.missing))
+    for (is_small, kind, missing), group in kinds:
+        alike = list(group)
+        if is_small and kind in (pa.string(), _CONSTANT):
+            chunks = [chunk for sheet in alike for chunk in sheet.column(name).chunks]
+            yield cells.encode_text(pa.chunked_array(chunks, kind), missing)
+        else:
+            yield from (sheet.text(name) for sheet in alike)
 
 
 def sorted_codes(codes: np.ndarray, values: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -47,6 +47,14 @@ def test_a_file_without_a_header_needs_names_and_loses_no_row(form, tmp_path):
     assert "have 3 columns, and data.columns names 2" in sheet_refusal(path, columns=["x", "y"])
 
 
+@pytest.mark.parametrize("stray", ["ERR,1,2", "ERR,ERR,ERR"])
+def test_a_stray_cell_in_the_first_rows_is_not_taken_for_a_title_or_header(stray, tmp_path):
+    for top, rows in ("x,y,z\n", 31), ("x,y,z\n1,2,3\n", 32), ("1,2,3\n", 32):
+        sheet = sheet_of(write(tmp_path / "a.csv", f"{top}{stray}\n{ROWS['commas']}"), columns=list("xyz"))
+        assert len(sheet) == rows
+    assert len(sheet_of(write(tmp_path / "a.csv", f"ERR,1,2\n{ROWS['commas']}"), columns=list("xyz"))) == 31
+
+
 def test_a_label_may_be_among_the_named_columns(tmp_path):
     rows = random_rows()
     path = write(tmp_path / "a.csv", as_text(rows).partition("\n")[2])

@@ -1,14 +1,19 @@
 """What a sheet knows beyond its cells."""
 
+import os
+from contextlib import redirect_stderr
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from jobs.tables.progress import ReadingBar
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
 from neat_core.data.file_format import FileFormat
+from neat_core.data.sheet import joined_text
 from neat_core.errors import InputError
-from tests.tables import write
+from tests.tables import sheets_of, values_of, write
 
 
 def sheet_of(path, expected=(), **options):
@@ -39,3 +44,45 @@ def test_a_sheet_of_taken_rows_names_the_lines_of_the_file(tmp_path):
     taken = sheet.take(np.array([2, 0, 1])).take(np.array([2, 0])).with_columns({"z": np.array([7.0, 8.0])})
     assert [taken.numbers(name).tolist() for name in "xz"] == [[3, 5], [7, 8]]
     assert "line 4, column 'x'" in str(taken.fault(0, "x", "bad"))
+
+
+def test_small_files_that_share_a_parse_keep_their_own_rows_rates_and_lines(tmp_path):
+    bodies = ["1,a\n2,a\n", "3,b\r\n4,b", "5,c\n\n6,c\n", "7,d\n8,d\n\n", "9,e\noops,e\n"]
+    paths = [write(tmp_path / f"{at}.csv", f"# Fs={at + 1}\nx,label\n{body}") for at, body in enumerate(bodies)]
+    *sheets, last = sheets_of(paths, ("label",))[0]
+    assert [sheet.numbers("x").tolist() for sheet in sheets] == [[1, 2], [3, 4], [5, 6], [7, 8]]
+    assert [sheet.rate for sheet in sheets] == [1, 2, 3, 4]
+    assert joined_text(sheets, "label")[0].tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
+    assert "2.csv, line 5," in str(sheets[2].fault(1, "x", "bad"))
+    with pytest.raises(InputError, match=r"4\.csv, line 4, column 'x'"):
+        last.numbers("x")
+
+
+def test_a_file_of_several_blocks_loses_no_row_or_digit(tmp_path):
+    flat, varied = "10000000.25,{}\n".format("a" * 999) * 17_000, "10000000.5,b\n10000000.75,b\n" * 9
+    sheet = sheet_of(write(tmp_path / "a.csv", "x,note\n" + flat + varied))
+    assert sheet.numbers("x").tolist() == [10000000.25] * 17_000 + [10000000.5, 10000000.75] * 9
+
+
+def test_a_run_of_the_first_release_gets_the_bits_that_it_had(tmp_path):
+    # Rounded twice, through a float64, this number becomes 1. The release did that only below a row of units.
+    rows = "1.00000005960464477539062500001,8400000.25\n2,8400000.5\n"
+    for units, first in ("", 1 + 2.0**-23), ("m,s\n", 1):
+        request = Request(FileFormat(skip_rows=[1] if units else []).as_format_1(), ("x",), exact=lambda name: True)
+        [sheet], _ = read_sheets([write(tmp_path / "a.csv", f"x,y\n{units}{rows}")], request)
+        assert values_of(sheet).tolist() == [[first, 8400000], [2, 8400000]]
+
+
+@pytest.mark.parametrize(("quiet_seconds", "is_shown"), [(0, True), (60, False)])
+def test_only_long_reading_shows_a_bar(quiet_seconds, is_shown, tmp_path, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    screen, terminal = os.openpty()
+    with os.fdopen(terminal, "w") as stderr, redirect_stderr(stderr):
+        with ReadingBar([tmp_path] * 2, quiet_seconds) as bar:
+            bar.next_file()
+        print("done", file=stderr, flush=True)
+        shown = b""
+        while b"done" not in shown:
+            shown += os.read(screen, 4096)
+    os.close(screen)
+    assert (b"50%" in shown) == is_shown
