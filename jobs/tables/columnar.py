@@ -40,7 +40,8 @@ def _needed(path: Path, schema: pa.Schema, request: Request) -> pa.Schema:
     found = among(schema.names, request.only)
     if len(among(schema.names, request.expected)) < len(request.expected) or not found:
         return schema  # so that the message on an absent column can list the others
-    return pa.schema([column for column in schema if column.name in found])
+    clocks = {column.name for column in schema if pa.types.is_temporal(column.type) or request.exact(column.name)}
+    return pa.schema([column for column in schema if column.name in found or column.name in clocks])
 
 
 def table_source(batches: Iterable[pa.RecordBatch], schema: pa.Schema, request: Request) -> Source:

@@ -32,10 +32,6 @@ class TextFile:
     def is_compressed(self) -> bool:
         return self.path.name.lower().endswith(".gz")
 
-    @property
-    def is_plain(self) -> bool:
-        return not self.is_compressed and codecs.lookup(self.reading.encoding).name == "utf-8"
-
     def lines(self) -> Iterator[str]:
         """Bytes that are not text become surrogates, which fail later unless their line is dropped."""
         with self._text("surrogateescape") as file:
@@ -71,6 +67,11 @@ class TextFile:
             while block := _next_block(file):
                 yield block
 
+    def start(self, size: int) -> bytes:
+        """At most so many bytes, as UTF-8."""
+        with self._utf8() as file:
+            return file.read(size)
+
     def not_text(self) -> InputError:
         line = 1
         with self._text("replace") as file, suppress(UnicodeError):
@@ -84,7 +85,7 @@ class TextFile:
         return pa.input_stream(self.path, compression="gzip" if self.is_compressed else None)
 
     def _utf8(self) -> io.BufferedReader:
-        if self.is_plain:
+        if not self.is_compressed and codecs.lookup(self.reading.encoding).name == "utf-8":
             return self.path.open("rb")
         return io.BufferedReader(pa.transcoding_input_stream(self._bytes(), self.reading.encoding, "utf-8"))
 

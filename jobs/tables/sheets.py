@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, repeat
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from jobs.tables import debris, files
 from jobs.tables.delimited import read_delimited
 from jobs.tables.limits import check_memory
 from jobs.tables.progress import ReadingBar
-from jobs.tables.small_files import read_alike
+from jobs.tables.small_files import read_small
 from jobs.tables.source import BadLine, Request, Source
 from jobs.tables.totals import refuse_totals
 from neat_core.data.cells import holds_numbers
@@ -44,13 +44,11 @@ def read_sheets(paths: Sequence[Path], request: Request) -> tuple[list[Sheet], l
 def _sources(paths: Sequence[Path], fields: Sequence[Mapping[str, str]], request: Request) -> Iterator[Source]:
     kinds = groupby(zip(paths, fields, strict=True), lambda file: (_format(file[0]), tuple(file[1])))
     for (read, names), alike in kinds:
-        rest = [path for path, _ in alike]
+        files_alike = [path for path, _ in alike]
         own = request.without(names)
-        while rest:
-            sources = list(read_alike(rest, own)) if read is read_delimited else [None]
-            for path, source in zip(rest, sources, strict=False):
-                yield source or _read(path, read, own)
-            del rest[: len(sources)]
+        sources = read_small(files_alike, own) if read is read_delimited else repeat(None)
+        for path, source in zip(files_alike, sources, strict=False):
+            yield source or _read(path, read, own)
 
 
 def _read(path: Path, read: Callable[[Path, Request], Source], request: Request) -> Source:

@@ -58,6 +58,11 @@ def test_small_files_that_share_a_parse_keep_their_own_rows_rates_and_lines(tmp_
         last.numbers("x")
 
 
+def test_files_of_alternating_layouts_keep_their_order_and_names(tmp_path):
+    paths = [write(tmp_path / f"{at}.csv", f"{['x,y', 'y,x'][at % 2]}\n{at},9\n") for at in range(5)]
+    assert [sheet.numbers("x")[0] for sheet in sheets_of(paths)[0]] == [0, 9, 2, 9, 4]
+
+
 def test_a_file_of_several_blocks_loses_no_row_or_digit(tmp_path):
     flat, varied = "10000000.25,{}\n".format("a" * 999) * 17_000, "10000000.5,b\n10000000.75,b\n" * 9
     sheet = sheet_of(write(tmp_path / "a.csv", "x,note\n" + flat + varied))
