@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
 from neat_core.data.reading import Reading
 from neat_core.settings.schema import DataSettings
-from neat_core.signals.windows import WindowSettings
+from neat_core.signals.windows import GivenWindows
 
 
 class JobData(DataSettings, Reading):
@@ -15,7 +15,15 @@ class JobData(DataSettings, Reading):
     features: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     exact_labels: bool = False
-    windows: WindowSettings | None = None
+    windows: GivenWindows | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _predict_the_label_that_paths_or_annotations_give(cls, given: Any) -> Any:
+        if isinstance(given, dict) and not given.get("target"):
+            has_label = given.get("annotations") or "{label}" in str(given.get("files"))
+            return given | {"target": "label"} if has_label else given
+        return given
 
     @field_validator("target", mode="before")
     @classmethod

@@ -21,15 +21,15 @@ def predict(
     from jobs.tables.applying import reading_from
     from jobs.tables.files import find_files
     from jobs.tables.predictions import Predictions
+    from jobs.tables.remembered import layouts
     from jobs.tables.writing import check_destination, write_table
     from jobs.tables.written import holds_predictions
 
-    paths = find_files(data)
-    check_destination(out, [*paths, model, model / "model.json"])
     loaded = open_model(model)
+    check_destination(out, [*find_files(layouts(loaded.recipe, data)), model, model / "model.json"])
     if out and not force:
         protect_other_kinds(out, "a table of predictions", lambda old: holds_predictions(old, loaded.target.columns))
-    predictions = Predictions(loaded, paths, reading_from(overrides or []))
+    predictions = Predictions(loaded, data, reading_from(overrides or []))
     for note in predictions.notes:
         typer.echo(note, err=True)
     write_table(out, len(predictions), predictions.part)

@@ -7,12 +7,12 @@ import numpy as np
 
 from jobs.data_settings import JobData
 from neat_core.data.dataset import MANY_NUMERIC_CLASSES, MAX_CLASSES, Target
+from neat_core.data.labels import read_labels
 from neat_core.data.precision import needs_double
 from neat_core.data.reading import Reading
-from neat_core.data.sheet import Sheet, fault_at, joined_text, sorted_codes
+from neat_core.data.sheet import Sheet, fault_at, sorted_codes
 from neat_core.errors import InputError
 from neat_core.names import folded, meaning, shown
-from neat_core.signals.windows import WindowSettings, is_uniform, window_statistics
 
 _SUM_TOLERANCE = 0.05  # what rounding ten probabilities to two digits can do
 _MOST_WHOLE_CLASSES = 100
@@ -39,10 +39,10 @@ class Truth(NamedTuple):
 def read_truth(sheets: Sequence[Sheet], target: Target, reading: Reading, double: bool | None) -> Truth:
     """The columns of `target`. For a label, the classes are those found. `double` is as in `Features.from_sheets`."""
     if target.kind == "label":
-        codes, labels = joined_text(sheets, target.columns[0])
-        if reading.rename_labels:
-            codes, labels = sorted_codes(codes, [reading.rename_labels.get(label, label) for label in labels])
+        codes, labels = read_labels(sheets, target.columns[0], reading)
         return Truth(Target("label", target.columns, labels), codes)
+    if reading.drop_labels:
+        raise InputError("data.drop_labels needs one column of labels. To drop a number, add it to data.missing.")
     columns = [np.concatenate([sheet.numbers(name) for sheet in sheets]) for name in target.columns]
     is_double = target.kind == "values" and (any(map(needs_double, columns)) if double is None else double)
     values = np.stack(columns, axis=1, dtype=np.float64 if is_double else np.float32)
@@ -120,34 +120,11 @@ def _look_like_measurements(labels: Sequence[str], rows: int) -> bool:
     return len(numbers) > min(_MOST_WHOLE_CLASSES, rows / 5) or not all(number.is_integer() for number in numbers)
 
 
-def labelled_rows(
-    truth: Truth, starts: np.ndarray | None, windows: WindowSettings | None
-) -> tuple[np.ndarray, Truth, list[str]]:
-    """Which rows, or windows, have one label throughout; the truth of those; and notes on the others."""
-    codes = truth.codes()
-    size = windows.size if windows else 1
-    if starts is None:
-        keep = codes >= 0
-        values = truth.values if keep.all() else truth.values[keep]
-        left_out = {"unlabelled rows": (~keep).sum()}
-    else:
-        has_one_label = is_uniform(codes, starts, size)
-        keep = has_one_label & (codes[starts] >= 0)
-        left_out = {
-            "windows that span two labels": (~has_one_label).sum(),
-            "unlabelled windows": (has_one_label & ~keep).sum(),
-        }
-        if truth.target.kind == "label":
-            values = codes[starts[keep]]
-        else:
-            values = np.stack(
-                [window_statistics(column, starts[keep], size, ["mean"])[0] for column in truth.values.T], 1
-            )
+def labelled_rows(truth: Truth) -> tuple[np.ndarray, Truth, list[str]]:
+    """Which rows have a label, the truth of those, and a note on the others."""
+    keep = truth.codes() >= 0
     if not keep.any():
-        unit = "row has a value" if starts is None else "window has one label throughout"
-        raise InputError(f"No {unit} in the target {shown(truth.target.columns[0])}.")
-    return (
-        keep,
-        Truth(truth.target, values),
-        [f"Left out {count:,} {what}." for what, count in left_out.items() if count],
-    )
+        raise InputError(f"No row has a value in the target {shown(truth.target.columns[0])}.")
+    if keep.all():
+        return keep, truth, []
+    return keep, Truth(truth.target, truth.values[keep]), [f"Left out {(~keep).sum():,} unlabelled rows."]

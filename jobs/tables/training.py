@@ -1,31 +1,31 @@
 """Reading a job's files into a dataset."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import chain
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
-from jobs.data_settings import JobData
 from jobs.job import Job
-from jobs.tables import targets
-from jobs.tables.columns import choose_columns
-from jobs.tables.files import find_files
+from jobs.tables import remembered, targets
+from jobs.tables.channels import compacted
 from jobs.tables.limits import check_memory
-from jobs.tables.patterns import fields_of
-from jobs.tables.screening import suspicions, useless_columns
-from jobs.tables.sheets import read_sheets
-from jobs.tables.source import Request
-from jobs.tables.subjects import identify, subjects_of
-from neat_core.data.dataset import MANY_NUMERIC_CLASSES, Dataset, Features, Target
+from jobs.tables.patterns import portable
+from jobs.tables.samples import Samples, read_files, request_for, samples_of
+from jobs.tables.screening import suspicions
+from jobs.tables.subjects import subjects_of
+from jobs.tables.windowing import labelled_windows, mixed_windows
+from neat_core.data.dataset import MANY_NUMERIC_CLASSES, Dataset, Features
 from neat_core.data.reading import Recipe
 from neat_core.data.recipes import find_windows, window_columns, windowed
 from neat_core.data.sheet import Sheet
-from neat_core.data.subjects import may_name_subject
+from neat_core.data.timeline import Timeline
 from neat_core.errors import InputError
 from neat_core.names import counted, listed, shown
+from neat_core.signals.windows import GivenWindows, WindowSettings
+
+__all__ = ["load_dataset", "load_datasets", "load_with_rows", "request_for"]
 
 if TYPE_CHECKING:
     from neat_core.model.model import Model
@@ -42,11 +42,44 @@ def load_dataset(job: Job, start: "Model | None" = None) -> tuple[Dataset, list[
 
 def load_datasets(jobs: Sequence[Job], start: "Model | None") -> Iterator[tuple[Dataset, list[str]]]:
     """As `load_dataset` for each of a study's jobs that differ only in their target, from one reading of the files."""
-    sheets, notes = read_sheets(find_files(jobs[0].data.files), request_for(jobs[0]))
+    _check_has_target(jobs[0])
+    sheets, notes = read_files(_like(start, jobs[0]), start)
     for job in jobs:
         own = sheets if job is jobs[-1] else [sheet.borrowed() for sheet in sheets]
-        dataset, _, all_notes = _from_sheets(job, own, notes)
+        known = start.recipe if start and not job.data.is_format_1 else None
+        dataset, _, all_notes = _from_samples(samples_of(_like(start, job, own), own, notes, known), known)
         yield _ready(job, dataset, all_notes, start)
+
+
+def load_with_rows(job: Job) -> tuple[Dataset, np.ndarray, list[str]]:
+    """As `load_dataset`, and which of the files' rows, or windows, the dataset has."""
+    _check_has_target(job)
+    return _from_samples(samples_of(job, *read_files(job)), None)
+
+
+def _check_has_target(job: Job) -> None:
+    if not job.data.targets and not job.objective:
+        raise InputError("Name the column to predict with --target, or as data.target in the job file.")
+
+
+def _like(start: "Model | None", job: Job, sheets: Sequence[Sheet] = ()) -> Job:
+    """The job with what it leaves open taken from the model to start from, as far as the sheets have its columns."""
+    if not start or job.data.is_format_1:
+        return job
+    recipe = start.recipe
+
+    def if_present(name: str | None) -> str | None:
+        return name if name and sheets and all(sheet.find(name) for sheet in sheets) else None
+
+    data = remembered.completed(job.data, job.data.model_dump(exclude_defaults=True), recipe)
+    windows = recipe.windows and recipe.windows.model_copy(update={"recording": if_present(recipe.windows.recording)})
+    taken = {
+        "missing": data.missing or recipe.missing,
+        "windows": data.windows or windows,
+        "join": job.data.join or if_present(data.join),
+        "subject": data.subject or (if_present(recipe.subject) if data.subjects == "auto" else None),
+    }
+    return job.model_copy(update={"data": data.model_copy(update=taken)})
 
 
 def _ready(job: Job, dataset: Dataset, notes: list[str], start: "Model | None") -> tuple[Dataset, list[str]]:
@@ -59,113 +92,77 @@ def _ready(job: Job, dataset: Dataset, notes: list[str], start: "Model | None") 
     return dataset, notes
 
 
-def request_for(job: Job, precise: bool = False) -> Request:
-    data = job.data
-    if job.objective:
-        raise InputError("This needs a job with data.files, and this one has an objective instead.")
-    if not data.targets:
-        raise InputError("Name the column to predict with --target, or as data.target in the job file.")
-    every = dict.fromkeys((data.targets, *job.study.targets))
-    labels = [columns[0] for columns in every if job.task == "classification" and len(columns) == 1]
-    as_text = (*labels, *_groups(data), *data.categorical)
-    needed = (*dict.fromkeys(chain(*every)), *_groups(data), *data.features)
-    only = (*needed, *data.categorical, *data.ignore) if data.features and not precise else None
-    exact = (lambda _: False) if data.is_format_1 else may_name_subject
-    return Request(data, needed, as_text, only, precise, fields_of=partial(fields_of, patterns=data.files), exact=exact)
-
-
-def load_with_rows(job: Job) -> tuple[Dataset, np.ndarray, list[str]]:
-    """As `load_dataset`, and which of the files' rows, or windows, the dataset has."""
-    return _from_sheets(job, *read_sheets(find_files(job.data.files), request_for(job)))
-
-
-def _from_sheets(job: Job, sheets: list[Sheet], notes: list[str]) -> tuple[Dataset, np.ndarray, list[str]]:
-    data, windows = job.data, job.data.windows
-    _check_sheets(sheets, data)
-    who = identify(sheets, data)
-    sheets, data, notes = who.sheets, who.data, notes + who.notes
-    double = False if data.is_format_1 else None
-    truth = targets.read_truth(sheets, _target(job, sheets[0]), data, double)
-    targets.check_classes(sheets, truth, data)
-    subjects = who.of_rows(needed=truth.codes() >= 0)
-    starts, window_notes = find_windows(sheets, windows, data.subject) if windows else (None, [])
-    keep, truth, label_notes = targets.labelled_rows(truth, starts, windows)
-    truth = truth.without_absent_classes() if windows else truth
-
-    roles = (*data.targets, *chain(*job.study.targets), *_groups(data))  # one target would give another away
-    names, text, column_notes = choose_columns(sheets, data, roles)
-    features = Features.from_sheets(sheets, names, text, double)
-    useless = useless_columns(features, subjects[0], job)
-    column_notes += [f"Left out as {reason}: {listed(columns)}." for reason, columns in useless.items()]
-    features = _compacted(features, set().union(*useless.values()), None if windows or keep.all() else keep)
-    if not features.columns:
-        raise InputError(" ".join(["No column is left to learn from.", *column_notes]))
-    if truth.values.dtype == np.float64:
-        features = Features(features.columns, features.values.astype(np.float64, copy=False))
+def _from_samples(samples: Samples, known: Recipe | None) -> tuple[Dataset, np.ndarray, list[str]]:
+    assert samples.truth is not None
+    data, timeline = samples.data, samples.timeline
+    if timeline and data.windows:
+        dataset, keep, left_out = _from_windows(samples, samples.truth, timeline, data.windows)
     else:
-        features = features.narrowed()
-    if windows and starts is not None:
-        starts = starts[keep]
-        columns = window_columns(features.columns, windows)
-        check_memory("The windows", len(starts), len(columns), "Raise data.windows.stride")
-        if len({column.name for column in columns}) < len(columns):
-            raise InputError("A text column has the name of a window statistic. Rename it, or list it in data.ignore.")
-        features = windowed(features, columns, starts, windows.size)
-    inputs = sum(len(column.categories or [0]) for column in features.columns)
-    if text:
-        check_memory("With a column for each category", len(features) / 3, inputs, "Leave some out with data.ignore")
+        keep, truth, left_out = targets.labelled_rows(samples.truth)
+        features = samples.channels if keep.all() else compacted(samples.channels, rows=keep)
+        dataset = Dataset(features, *truth, *subjects_of(samples.subjects, keep))
+    columns = dataset.features.columns
+    if any(column.categories is not None for column in columns):
+        inputs = sum(len(column.categories or [0]) for column in columns)
+        check_memory("With a column for each category", len(dataset) / 3, inputs, "Leave some out with data.ignore")
+    dataset = replace(dataset, recipe=_recipe(samples, dataset.recipe.windows, known))
+    _check_target_varies(dataset, left_out)
+    return dataset, keep, [*_description(dataset, samples.sheets), *samples.notes, *left_out, *suspicions(dataset)]
 
-    recipe = Recipe(
-        missing=data.missing, windows=windows, subject=data.subject if windows else None, double=features.is_double
+
+def _from_windows(
+    samples: Samples, truth: targets.Truth, timeline: Timeline, given: GivenWindows
+) -> tuple[Dataset, np.ndarray, list[str]]:
+    settings = given.in_rows(timeline.sampling.rate)
+    windows, notes = find_windows(timeline, settings)
+    keep, kept, left_out = labelled_windows(truth, samples.subjects, windows, settings.label)
+    columns = window_columns(samples.channels.columns, settings)
+    check_memory("The windows", keep.sum(), len(columns), "Raise data.windows.stride")
+    if len({column.name for column in columns}) < len(columns):
+        raise InputError("A text column has the name of a window statistic. Rename it, or list it in data.ignore.")
+
+    def features_of(which: np.ndarray) -> Features:
+        return windowed(samples.channels, columns, windows.starts[which], settings.size)
+
+    starts = windows.starts[keep]
+    subjects = subjects_of(samples.subjects, starts)
+    kept = kept.without_absent_classes()
+    dataset = Dataset(features_of(keep), *kept, *subjects, None, Recipe(windows=settings), starts)
+    mixed = mixed_windows(truth, samples.subjects, windows, dataset, features_of)
+    return replace(dataset, mixed_windows=mixed), keep, notes + left_out
+
+
+def _recipe(samples: Samples, windows: WindowSettings | None, known: Recipe | None) -> Recipe:
+    data, timeline = samples.data, samples.timeline
+    if data.is_format_1:
+        return Recipe(missing=data.missing, windows=windows, subject=data.subject if windows else None)
+    if known and known.windows and windows and not windows.recording:
+        windows = windows.model_copy(update={"recording": known.windows.recording})
+    reading = remembered.to_remember(data, timeline, [sheet.source for sheet in samples.sheets])
+    if known:
+        stored = {key: getattr(known.reading, key) for key in known.reading.model_dump(exclude_defaults=True)}
+        given = reading.model_dump(exclude_defaults=True)
+        reading = reading.model_copy(update={key: value for key, value in stored.items() if key not in given})
+    return Recipe(
+        missing=data.missing,
+        windows=windows,
+        subject=data.subject,
+        sampling=timeline.sampling if timeline else None,
+        patterns=portable(data.files) or (known.patterns if known else ()),
+        reading=reading,
+        double=samples.channels.is_double,
     )
-    codes, subject_names = subjects_of(subjects, keep if starts is None else starts)
-    dataset = Dataset(features, truth.target, truth.values, codes, subject_names, None, recipe, starts)
-    _check_target_varies(dataset)
-    left_out = [*notes, *window_notes, *label_notes, *column_notes]
-    return dataset, keep, [*_description(dataset, sheets), *left_out, *suspicions(dataset)]
 
 
-def _groups(data: JobData) -> tuple[str, ...]:
-    return tuple(filter(None, (data.subject, data.windows.recording if data.windows else None)))
-
-
-def _check_sheets(sheets: Sequence[Sheet], data: JobData) -> None:
-    for sheet in sheets:
-        roles = [sheet.spelling(name) for name in (*data.targets, *filter(None, [data.subject]))]
-        if len(set(roles)) < len(roles):
-            raise InputError(f"data.target and data.subject name a column twice: {listed(roles)}.")
-        if data.windows and data.windows.recording:
-            sheet.spelling(data.windows.recording)
-        if len(sheet) == 0:
-            raise InputError(f"{sheet.source} has a header but no rows.")
-
-
-def _target(job: Job, sheet: Sheet) -> Target:
-    names = tuple(map(sheet.spelling, job.data.targets))
-    if job.task == "regression":
-        return Target("values", names)
-    return Target("label", names) if len(names) == 1 else Target("probabilities", names, names)
-
-
-def _compacted(features: Features, left_out: set[str], rows: np.ndarray | None) -> Features:
-    """The features without some columns and rows. This overwrites them, because a copy could double the memory."""
-    kept = [index for index, column in enumerate(features.columns) if column.name not in left_out]
-    count = len(features) if rows is None else int(rows.sum())
-    values = features.values.reshape(-1)[: len(kept) * count].reshape(len(kept), count)
-    for position, index in enumerate(kept):
-        if rows is not None or position != index:
-            values[position] = features.values[index] if rows is None else features.values[index][rows]
-    return Features(tuple(features.columns[index] for index in kept), values)
-
-
-def _check_target_varies(dataset: Dataset) -> None:
+def _check_target_varies(dataset: Dataset, notes: list[str]) -> None:
     if dataset.target.kind == "values":
         for name, values in zip(dataset.target.columns, dataset.targets.T, strict=True):
             if values.min() == values.max():
                 raise InputError(f"The target {shown(name)} is {values[0]:.6g} in every row.")
     if len(dataset.target.classes) == 1:
         name, only = dataset.target.columns[0], dataset.target.classes[0]
-        raise InputError(f"The target {shown(name)} is {shown(only)} in every row. Training needs two classes or more.")
+        problem = f"The target {shown(name)} is {shown(only)} in every row. Training needs two classes or more."
+        raise InputError(" ".join([problem, *notes]))
 
 
 def _description(dataset: Dataset, sheets: Sequence[Sheet]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,10 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from neat_core.data.cells import holds_numbers
-from neat_core.data.dates import DAY, Form, read_moments
+from neat_core.data.dates import DAY, Form, Moments, read_moments
 from neat_core.data.sheet import Sheet
 from neat_core.errors import InputError
-from neat_core.names import shown
 from neat_core.signals.ordering import Rows, picked, unwrapped, usual_step
 from neat_core.signals.units import PER_SECOND, per_second
 
@@ -45,34 +45,45 @@ def is_clock_name(name: str) -> bool:
     return is_only_a_unit or is_t or any(map(_TIME_WORD.fullmatch, words)) or _counts_samples(name)
 
 
-def find_clocks(sheet: Sheet, rows: Rows, left_out: Sequence[str] = ()) -> list[Clock]:
-    """The columns that run as clocks in these rows of one recording, the best first."""
+def possible_clocks(sheet: Sheet, left_out: Sequence[str]) -> list[str]:
     taken = {*map(sheet.find, left_out), *sheet.fields}
-    clocks = []
+    names = []
     for name in sheet.names:
-        try:
+        with suppress(InputError):  # raised again later, if the column is used
             if name not in taken and (is_clock_name(name) or _holds_moments(sheet, name)):
-                clocks.append(read_clock(sheet, name))
-        except InputError:  # raised again later, if the column is used
-            continue
+                names.append(name)
+    return names
+
+
+def find_clocks(sheet: Sheet, names: Sequence[str], rows: Rows) -> list[Clock]:
+    """Those of some columns that run as clocks in these rows of one recording, the best first."""
+    clocks = []
+    for name in names:
+        with suppress(InputError):
+            clocks.append(read_clock(sheet, name))
     clocks = [clock._replace(stamps=_probe(clock.stamps, rows)) for clock in clocks]
     return sorted(filter(_runs_as_a_clock, clocks), key=_rank)
 
 
 def read_clock(sheet: Sheet, name: str) -> Clock:
-    """A row without a stamp shares that of the row before, as in a packet."""
-    if _holds_moments(sheet, name):
-        column = sheet.column(name)
-        cells = column.combine_chunks() if pa.types.is_temporal(column.type) else sheet.trimmed(name)
-        stamps, form = read_moments(cells)
-        if (is_bad := np.isnan(stamps) & cells.is_valid().to_numpy(zero_copy_only=False)).any():
-            row = int(is_bad.argmax())
-            raise sheet.fault(row, name, f"{shown(cells[row])} is no time. Correct it, or {sheet.skip_advice(row)}")
-        stamps = _filled(stamps)
+    """A row without a stamp that can be read shares that of the row before, as in a packet."""
+    stamps, form = read_times(sheet, name)
+    stamps = _filled(stamps)
+    if form != "number" or pa.types.is_duration(sheet.column(name).type):
         return Clock(name, unwrapped(stamps, DAY) if form == "time of day" else stamps, 1.0, form)
-    stamps = unwrapped(_filled(sheet.numbers(name).astype(np.float64, copy=False)))
+    stamps = unwrapped(stamps)
     unit = per_second(sheet.units.get(sheet.spelling(name), "")) or _unit_in(name) or _unit_since_1970(stamps)
     return Clock(name, stamps, unit)
+
+
+def read_times(sheet: Sheet, name: str) -> Moments:
+    """Numbers as they are, and dates and times as seconds."""
+    column = sheet.column(name)
+    if pa.types.is_temporal(column.type):
+        return read_moments(column.combine_chunks())
+    if _holds_moments(sheet, name):
+        return read_moments(sheet.trimmed(name))
+    return Moments(sheet.numbers(name).astype(np.float64, copy=False), "number")
 
 
 def _probe(stamps: np.ndarray, rows: Rows) -> np.ndarray:

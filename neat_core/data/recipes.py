@@ -7,39 +7,43 @@ import numpy as np
 
 from neat_core.data.cells import MISSING
 from neat_core.data.dataset import Column, Features
-from neat_core.data.reading import Recipe
+from neat_core.data.joining import split_channel
+from neat_core.data.reading import NO_CLOCK, Recipe, Timing
 from neat_core.data.sheet import Sheet
+from neat_core.data.timeline import Timeline
+from neat_core.data.timeline_notes import changes_made
+from neat_core.data.timing import Layout, timeline_of
 from neat_core.errors import InputError
-from neat_core.names import Names, listed
-from neat_core.signals.windows import WindowSettings, changes, window_starts, window_statistics
+from neat_core.names import Names, listed, shown
+from neat_core.signals.windows import WindowSettings, window_starts, window_statistics
+
+_NOTHING_GIVEN = Timing()
+
+
+class Windows(NamedTuple):
+    timeline: Timeline
+    starts: np.ndarray  # the first sample of each
+    settings: WindowSettings
 
 
 class Extracted(NamedTuple):
     features: Features
-    window_starts: np.ndarray | None
+    windows: Windows | None
     notes: list[str]
 
 
-def find_windows(sheets: Sequence[Sheet], windows: WindowSettings, subject: str | None) -> tuple[np.ndarray, list[str]]:
-    """Where windows start, and notes. A recording ends with its sheet, or where its name or its subject changes."""
-    begins = [np.arange(len(sheet)) == 0 for sheet in sheets]
-    notes = []
-    for name in filter(None, (windows.recording, subject)):
-        for sheet, begin in zip(sheets, begins, strict=True):
-            if sheet.find(name):
-                begin |= changes(sheet.text(name).indices.fill_null(-1).to_numpy())
-        if without := [sheet.source for sheet in sheets if not sheet.find(name)]:
-            notes.append(f"No column {name!r} in {listed(without)}: it is taken to be the same in every row.")
-    begins_recording = np.concatenate(begins)
-    lengths = np.diff(np.flatnonzero(begins_recording), append=len(begins_recording))
-    if len(lengths) and lengths.max() < windows.size:
-        raise InputError(
-            f"No window fits: data.windows.size is {windows.size:,} rows, and the longest recording has "
-            f"{lengths.max():,}. The rows of a recording must follow one another."
-        )
-    if short := int((lengths < windows.size).sum()):
-        notes.append(f"Left out {short:,} of {len(lengths):,} recordings, which are shorter than a window.")
-    return window_starts(begins_recording, windows), notes
+def find_windows(timeline: Timeline, settings: WindowSettings) -> tuple[Windows, list[str]]:
+    lengths = np.diff(timeline.bounds)
+    if any(len(source.sheet) for source in timeline.sources) and (longest := lengths.max(initial=0)) < settings.size:
+        advice = f"If {shown(timeline.sources[0].clock)} is no clock, set data.time to {NO_CLOCK}."
+        advice = advice if timeline.sources[0].clock else "The rows of a recording must follow one another."
+        problem = f"data.windows.size is {settings.size:,} rows, and the longest recording has {longest:,}."
+        raise InputError(" ".join(["No window fits:", problem, *changes_made(timeline), advice]))
+    short = np.count_nonzero((lengths < settings.size) & (lengths > 0))
+    notes = [f"Left out {short:,} of {len(lengths):,} recordings, which are shorter than a window."] if short else []
+    begins_recording = np.zeros(timeline.bounds[-1], bool)
+    begins_recording[timeline.bounds[:-1][lengths > 0]] = True
+    return Windows(timeline, window_starts(begins_recording, settings), settings), notes
 
 
 def window_columns(channels: Sequence[Column], windows: WindowSettings) -> list[Column]:
@@ -81,15 +85,45 @@ def gap_markers(recipe: Recipe, columns: Sequence[Column]) -> frozenset[str]:
     return MISSING.union(recipe.missing).difference(*(column.categories or () for column in columns))
 
 
+def windows_for(
+    sheets: Sequence[Sheet], columns: Sequence[Column], recipe: Recipe, timing: Timing = _NOTHING_GIVEN
+) -> tuple[Windows | None, list[str]]:
+    """A model's windows. A recording ends with its sheet, at a break, or where its name or its subject changes."""
+    if recipe.windows is None:
+        return None, []
+    if recipe.sampling is None and not timing.time:
+        timing = timing.model_copy(update={"time": NO_CLOCK})  # such a model was trained on rows as they stood
+    keys = tuple(filter(None, (recipe.windows.recording, recipe.subject)))
+    channels = tuple(column.name for column in source_columns(columns, recipe))
+    is_joined = timing.join and any(sheet.find(timing.join) in sheet.fields for sheet in sheets)
+    sensors = recipe.sampling.sensors if recipe.sampling and is_joined else ()
+    timeline, notes = timeline_of(sheets, Layout(timing, keys, channels, sensors, recipe.windows.size, recipe))
+    for name in keys:
+        without = [sheet.source for sheet in sheets if not sheet.find(name)]
+        if without and not any(f"{{{name}}}" in pattern for pattern in recipe.patterns):
+            notes.append(f"No column {name!r} in {listed(without)}: it is taken to be the same in every row.")
+    windows, window_notes = find_windows(timeline, recipe.windows)
+    return windows, notes + window_notes
+
+
 def extract_features(sheets: Sequence[Sheet], columns: Sequence[Column], recipe: Recipe) -> Extracted:
     """The features that a model with these columns needs."""
+    windows, notes = windows_for(sheets, columns, recipe)
+    features, unseen = features_for(sheets, columns, recipe, windows)
+    return Extracted(features, windows, notes + unseen)
+
+
+def features_for(
+    sheets: Sequence[Sheet], columns: Sequence[Column], recipe: Recipe, windows: Windows | None
+) -> tuple[Features, list[str]]:
+    """A model's features for every row or window, and notes. The columns that they need leave the sheets."""
     sources = source_columns(columns, recipe)
-    windows = recipe.windows
-    starts, notes = find_windows(sheets, windows, recipe.subject) if windows else (None, [])
-    text = {source.name for source in sources if source.categories is not None}
-    features = Features.from_sheets(sheets, [source.name for source in sources], text, recipe.double)
-    if windows and starts is not None:
-        features = windowed(features, columns, starts, windows.size)
+    if windows:
+        signal = _channels(windows.timeline, sources, recipe.double)
+        features = windowed(signal, columns, windows.starts, windows.settings.size)
+    else:
+        features = _read(sheets, sources, recipe.double)
+    notes = []
     respelled = []
     for known, found, codes in zip(columns, features.columns, features.values, strict=True):
         if known.categories is not None and found.categories is not None:
@@ -99,7 +133,7 @@ def extract_features(sheets: Sequence[Sheet], columns: Sequence[Column], recipe:
                     f"{count:,} rows have a category in {known.name!r} that the model never saw: {listed(unseen)}."
                 )
         respelled.append(found)
-    return Extracted(Features(tuple(respelled), features.values), starts, notes)
+    return Features(tuple(respelled), features.values), notes
 
 
 def known_positions(found: Sequence[str], known: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -108,6 +142,22 @@ def known_positions(found: Sequence[str], known: Sequence[str]) -> tuple[np.ndar
     position = {name: index for index, name in enumerate(known)}
     positions = [position.setdefault(names.find(value) or value, len(position)) for value in found]
     return np.array(positions, np.int32), tuple(position)[len(known) :]
+
+
+def _read(sheets: Sequence[Sheet], sources: Sequence[Column], double: bool) -> Features:
+    text = {source.name for source in sources if source.categories is not None}
+    return Features.from_sheets(sheets, [source.name for source in sources], text, double)
+
+
+def _channels(timeline: Timeline, sources: Sequence[Column], double: bool) -> Features:
+    by_sensor = timeline.sheets_by_sensor()
+    if list(by_sensor) == [""]:
+        return timeline.channels({"": _read(by_sensor[""], sources, double)})
+    wanted: dict[str, list[Column]] = {sensor: [] for sensor in by_sensor}
+    for source in sources:
+        sensor, name = split_channel(source.name, by_sensor)
+        wanted[sensor].append(source._replace(name=name))
+    return timeline.channels({sensor: _read(by_sensor[sensor], own, double) for sensor, own in wanted.items()})
 
 
 def _as_known(column: Column, codes: np.ndarray, known: tuple[str, ...]) -> tuple[Column, tuple[str, ...]]:

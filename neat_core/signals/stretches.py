@@ -9,7 +9,7 @@ import numpy as np
 
 from neat_core.signals.ordering import Rows, ordered_runs, picked, usual_step
 
-Break = Literal["hole", "reset", "change of rate"]
+Break = Literal["hole", "reset", "rate change"]
 MOST_MISSING = 3  # samples in a row; more are a hole
 SAME_RATE = 0.02  # two devices that are set to one rate may differ by this share
 NONE_MISSING = np.empty(0, np.int64)
@@ -55,6 +55,18 @@ def stretches_of(stamps: np.ndarray) -> list[Stretch]:
     return found
 
 
+def counted_stretches(rows: range, lost: np.ndarray) -> Iterator[Stretch]:
+    """For rows without a clock, in which time is counted in samples. `lost` has the row after each one that is gone."""
+    if not len(lost):
+        yield Stretch(rows, 0.0, 1.0)
+        return
+    lost = lost[(lost > rows.start) & (lost < rows.stop)] - rows.start
+    places, counts = np.unique(lost, return_counts=True)
+    for low, high in pairwise([0, *places[counts > MOST_MISSING], len(rows)]):
+        before, until = lost.searchsorted([low + 1, high])
+        yield Stretch(rows[low:high], float(low + before), 1.0, lost[before:until] - low, after="hole" if low else None)
+
+
 def _steady(times: np.ndarray, rows: Rows, after: Break | None) -> Iterator[Stretch]:
     if times[0] == times[-1]:
         yield Stretch(rows, times[0], np.nan, after=after)
@@ -70,7 +82,7 @@ def _steady(times: np.ndarray, rows: Rows, after: Break | None) -> Iterator[Stre
             yield Stretch(rows[low:high], times[low], packets.step, doubt=packets.doubt, after=after)
         else:
             yield from _steady(times[low:high], rows[low:high], after)
-        after = "hole" if len(holes) else "change of rate"
+        after = "hole" if len(holes) else "rate change"
 
 
 class _Packets:

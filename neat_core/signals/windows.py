@@ -80,17 +80,16 @@ def window_starts(begins_recording: np.ndarray, settings: WindowSettings) -> np.
     return np.repeat(firsts, counts) + place_in_recording * settings.stride
 
 
+def overlaps(starts: np.ndarray, others: np.ndarray, size: int) -> np.ndarray:
+    """Which windows share a sample with one of the others, whose starts ascend."""
+    return others.searchsorted(starts - size, side="right") < others.searchsorted(starts + size)
+
+
 def changes(codes: np.ndarray) -> np.ndarray:
     """Which rows differ from the row before. The first does not."""
     differs = np.zeros(len(codes), bool)
     np.not_equal(codes[1:], codes[:-1], out=differs[1:])
     return differs
-
-
-def is_uniform(codes: np.ndarray, starts: np.ndarray, size: int) -> np.ndarray:
-    """Which windows hold one code throughout."""
-    borders = np.flatnonzero(changes(codes))
-    return borders.searchsorted(starts, side="right") == borders.searchsorted(starts + size)
 
 
 def window_statistics(signal: np.ndarray, starts: np.ndarray, size: int, statistics: Sequence[str]) -> np.ndarray:

@@ -46,10 +46,11 @@ def test_predict_gives_each_window_its_file_and_rows(tmp_path):
     table = "x,side,take\ng,,\n" + rows
     result = frame(run(tmp_path, "predict", table, other, "--set", "data.skip_rows=1", model=window_model()))
     assert logits(result[["p_no", "p_yes"]]) == [1, 3, 3, 1]
-    assert result.iloc[:, 3:].to_dict("list") == {
+    assert result.iloc[:, 3:].fillna(0).to_dict("list") == {
         "first_row": [2, 4, 8, 2],
         "last_row": [4, 6, 10, 4],
         "file": ["table"] * 3 + ["other"],
+        "recording": [1, 1, 2, 0],
     }
 
 

@@ -1,0 +1,192 @@
+"""What a model remembers of its files, and reading others with that.
+
+Files of another layout must not be misread through it. So a file is first read as any file would be, and a
+remembered setting of its format comes in only where that does not give the model's columns.
+"""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from jobs.data_settings import JobData
+from jobs.tables import patterns
+from jobs.tables.annotations import annotated, files_of
+from jobs.tables.files import find_files
+from jobs.tables.sheets import read_sheets
+from jobs.tables.source import Request
+from neat_core.data.cells import holds_numbers
+from neat_core.data.dataset import Column
+from neat_core.data.file_format import FileFormat
+from neat_core.data.reading import NO_CLOCK, Annotations, Reading, Recipe
+from neat_core.data.recipes import source_columns
+from neat_core.data.sheet import Sheet
+from neat_core.data.timeline import Timeline
+from neat_core.errors import InputError
+from neat_core.names import Names, folded, listed
+from neat_core.signals.units import PER_SECOND
+
+if TYPE_CHECKING:
+    from neat_core.model.model import Model
+
+Settings = TypeVar("Settings", bound=Reading)
+_MEANINGS = ("not_missing", "rename_labels", "drop_labels", "normalize_probabilities", "join", "subjects")
+_PLACES = ("sheet", "variables")  # a file that has the remembered sheet is of the remembered layout
+_MOST_LEVELS = 4  # of folders above a file, in which its annotations are looked for
+_RISKY = ("encoding", "skip_rows")  # these would also work on a file that does not need them, and spoil it
+
+
+def to_remember(data: JobData, timeline: Timeline | None, paths: Sequence[str]) -> Reading:
+    """A job's reading without the machine's paths, and without what the recipe has in other forms."""
+    settings = {name: getattr(data, name) for name in Reading.model_fields}
+    settings |= {"missing": (), "subject": None, "rate": None}
+    settings["ignore"] = tuple(name for name in data.ignore if folded(name).startswith("column "))  # the unnamed
+    if clocked := next((source for source in (timeline.sources if timeline else ()) if source.clock), None):
+        unit = next((unit for unit, count in PER_SECOND.items() if count == clocked.per_second), None)
+        settings |= {"time": clocked.clock, "time_unit": None if clocked.counts_samples else unit}
+    if stretches := data.annotations:
+        folder = os.path.commonpath([Path(path).absolute().parent for path in paths])
+        tails = {"file": _tail(stretches.file, folder), "names": stretches.names and _tail(stretches.names, folder)}
+        settings["annotations"] = stretches.model_copy(update=tails)
+    return Reading(**settings)
+
+
+def completed(given: Settings, keys: Collection[str], recipe: Recipe) -> Settings:
+    """The settings of which these `keys` were given, with what the model's files meant by their cells and paths."""
+    stored = {key: getattr(recipe.reading, key) for key in _MEANINGS}
+    if recipe.reading.time == NO_CLOCK:
+        stored["time"] = NO_CLOCK
+    if given.subject:
+        del stored["subjects"]
+    return given.model_copy(update={key: value for key, value in stored.items() if key not in keys})
+
+
+def layouts(recipe: Recipe, sources: Sequence[str | Path]) -> list[str]:
+    """The sources, with the model's patterns below each folder that holds files of their layout."""
+    found: list[str | Path] = []
+    for source in sources:
+        folder = Path(source).expanduser()
+        below = [folder / pattern for pattern in recipe.patterns] if folder.is_dir() else []
+        nested = [pattern for pattern in below if pattern.parent != folder and patterns.matches(pattern)]
+        found += nested if nested else [source]
+    return list(map(str, found))
+
+
+def data_files(sources: Sequence[str], reading: Reading, recipe: Recipe) -> list[Path]:
+    """The files, without those of annotations, which a folder or the shell's * may bring along."""
+    paths = find_files(sources)
+    stored = (_located(recipe.reading.annotations, folder) for folder in {path.parent for path in paths})
+    others = [file for each in {reading.annotations, *stored} if each for file in files_of(each)]
+    return find_files(sources, without=others) if others else paths
+
+
+def spellings(channels: Sequence[Column], recipe: Recipe) -> tuple[str, ...]:
+    """The names of channels, and those that they have in the files of their sensors."""
+    sensors = recipe.sampling.sensors if recipe.sampling else ()
+    own = (channel.name.removeprefix(f"{sensor}_") for channel in channels for sensor in sensors)
+    return tuple(dict.fromkeys([*(channel.name for channel in channels), *own]))
+
+
+def read_like(
+    model: "Model", paths: Sequence[Path], request: Request, given: Collection[str]
+) -> tuple[list[Sheet], list[str]]:
+    """As `read_sheets`, for files that may be written as the model's were. The `given` settings stay."""
+    recipe = model.recipe
+    request = request.without(field for pattern in recipe.patterns for field in patterns.FIELD.findall(pattern))
+    requests = [replace(request, reading=request.reading.model_copy(update=each)) for each in _formats(recipe, given)]
+    if len(requests) == 1:
+        sheets, notes = read_sheets(paths, request)
+        sheets = [_with_fields(sheet, recipe) for sheet in sheets]
+    else:
+        read = [_first_that_serves(path, requests, model) for path in paths]
+        sheets = [sheet for sheet, _ in read]
+        notes = list(dict.fromkeys(note for _, own in read for note in own))
+    by_memory = (sheet for sheet in sheets if sheet.fields and not request.fields_of(Path(sheet.source)))
+    if fields := dict.fromkeys(name for sheet in by_memory for name in sheet.fields):
+        notes.append(f"Read from the paths, as in training: {listed(fields)}.")
+    return sheets, notes
+
+
+def annotated_like(recipe: Recipe, sheets: list[Sheet], label: str, reading: Reading) -> tuple[list[Sheet], list[str]]:
+    """Sheets without labels get those of the annotations that lie where the model's lay, if these name them."""
+    by_place: dict[Annotations, list[Sheet]] = {}
+    for sheet in sheets:
+        if not sheet.find(label) and (found := _located(recipe.reading.annotations, Path(sheet.source).parent)):
+            by_place.setdefault(found, []).append(sheet)
+    labelled: dict[Sheet, Sheet] = {}
+    notes = []
+    for found, own in by_place.items():
+        results, remarks = annotated(own, found, label, reading, recipe, must_name_files=True)
+        labelled |= zip(own, results, strict=True)
+        notes += remarks
+    return [labelled.get(sheet, sheet) for sheet in sheets], notes
+
+
+def _tail(path: str, folder: str) -> str:
+    """The way from the nearest folder above the data, if that is short enough to say nothing of the machine."""
+    return "/".join([name for name in Path(os.path.relpath(path, folder)).parts if name != ".."][-3:])
+
+
+def _located(stored: Annotations | None, folder: Path) -> Annotations | None:
+    def nearest(tail: str) -> str | None:
+        above = (folder.absolute(), *folder.absolute().parents[:_MOST_LEVELS])
+        return next((str(each / tail) for each in above if patterns.matches(each / tail)), None)
+
+    file = stored and nearest(stored.file)
+    if not stored or not file:
+        return None
+    names = stored.names and (nearest(stored.names) or str(Path(file).parent / stored.names))
+    return stored.model_copy(update={"file": file, "names": names})
+
+
+def _formats(recipe: Recipe, given: Collection[str]) -> list[dict[str, Any]]:
+    """Sets of remembered settings, in the order in which to try them."""
+    keys = FileFormat.model_fields.keys() - {*given, *_MEANINGS}
+    stored = recipe.reading.model_dump(include=keys, exclude_defaults=True)
+    choices = [_PLACES, (), *(keys - set(without) for without in (_RISKY, _RISKY[:1], _RISKY[1:], ()))]
+    formats = [{key: value for key, value in stored.items() if key in choice} for choice in choices]
+    return [each for index, each in enumerate(formats) if each not in formats[:index]]
+
+
+def _first_that_serves(path: Path, requests: Sequence[Request], model: "Model") -> tuple[Sheet, list[str]]:
+    problems = []
+    for request in requests:
+        try:
+            [sheet], notes = read_sheets([path], request)
+            sheet = _with_fields(sheet, model.recipe)
+            for name, categories in _needed(sheet, model, request):
+                if not holds_numbers(sheet.column(name).type) and categories is None:
+                    sheet.numbers(name)
+            return sheet, notes
+        except InputError as error:
+            problems.append(str(error))
+    also = f"\nRead as the model's files were: {problems[-1]}" if problems[-1] != problems[0] else ""
+    raise InputError(problems[0] + also)
+
+
+def _needed(sheet: Sheet, model: "Model", request: Request) -> Iterator[Column]:
+    """The model's columns, or those of the sheet's own sensor, and the labels if they are asked for."""
+    recipe = model.recipe
+    sensors = recipe.sampling.sensors if recipe.sampling else ()
+    sensor = Names(sensors).find(sheet.fields.get(sheet.find(recipe.reading.join or "") or "", ""))
+    for column in source_columns(model.used_columns, recipe):
+        owner = max((each for each in sensors if column.name.startswith(f"{each}_")), key=len, default=None)
+        if sensor is None or owner == sensor:
+            yield column._replace(name=column.name.removeprefix(f"{sensor}_") if sensor else column.name)
+    if sensor is None:
+        yield from (Column(name, ()) for name in model.target.columns if name in request.expected)
+
+
+def _with_fields(sheet: Sheet, recipe: Recipe) -> Sheet:
+    """A pattern that the file's own columns contradict matched by chance."""
+    fields = {} if sheet.fields else patterns.fields_of(sheet.source, recipe.patterns)
+    sensors = recipe.sampling.sensors if recipe.sampling else ()
+    is_wide = sensors and all(any(name.startswith(f"{sensor}_") for name in sheet.names) for sensor in sensors)
+    if fields and not is_wide:
+        with suppress(InputError):
+            twin = sheet.borrowed()
+            twin.add_fields(fields)
+            return twin
+    return sheet
