@@ -70,7 +70,7 @@ def _is_each_another(places: Sequence[Place], fields: Collection[str]) -> bool:
         return True
     if "recording" in fields:  # the user has said what the numbers are
         return all(place.kind == "number" for place in repeated)
-    return not repeated and (not places or "number" in unique or "group" in unique)
+    return not repeated and bool(unique & {"number", "group"})
 
 
 def _gives_label(place: Place, labels: Sequence[str] | None) -> bool:

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Sequence
 from itertools import zip_longest
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from neat_core.data.subjects import PREFIX
@@ -49,14 +48,29 @@ def below_common_folder(files: Sequence[str]) -> tuple[str, list[str]]:
 
 def without_suffix(name: str) -> str:
     name = name.removesuffix(".gz")
-    return name.removesuffix(Path(name).suffix)
+    return os.path.splitext(name)[0]  # noqa: PTH122
 
 
 def varying_places(stems: Sequence[str]) -> list[Place]:
     places = _places(stems, _PART)
     is_code = places and len({value.isdigit() for value in places[0].values if value}) > 1
-    # Random codes, such as K7Q2 and 9XB1, have no parts.
-    return _places(stems, _WHOLE_PART) if is_code or _is_irregular(stems) else places
+    if is_code or _is_irregular(stems):  # random codes, such as K7Q2 and 9XB1, have no parts
+        places = _places(stems, _WHOLE_PART)
+    if places and all(all(place.values) for place in places):
+        return places
+    # An added word or folder shifts the parts after it, so an id such as p01 is sought wherever it stands.
+    ids = tuple(next(filter(_follows_prefix, _PART.finditer(stem)), None) for stem in stems)
+    values = tuple(map(_value, ids))
+    return [Place(ids, values, "subject", len(set(values))), *places] if all(ids) else places
+
+
+def _follows_prefix(part: re.Match[str]) -> bool:
+    word = re.search(r"([^\W\d_]+)[-_ ]?$", part.string[: part.start()])
+    return bool(part[0].isdigit() and word and PREFIX.fullmatch(folded(word[1])))
+
+
+def _value(part: re.Match[str] | None) -> str:
+    return "" if part is None else part[0].casefold().lstrip("0") or "0"
 
 
 def _is_irregular(stems: Sequence[str]) -> bool:
@@ -67,8 +81,10 @@ def _is_irregular(stems: Sequence[str]) -> bool:
 def _places(stems: Sequence[str], expression: re.Pattern[str]) -> list[Place]:
     places = []
     before: set[str] = set()
-    for parts in zip_longest(*(expression.finditer(stem) for stem in stems)):
-        values = tuple(folded(part[0]).lstrip("0") or "0" if part else "" for part in parts)
+    is_ragged = len({stem.count(os.sep) for stem in stems}) > 1  # then only the files' own names line up
+    found = (expression.finditer(stem, stem.rfind(os.sep) + 1 if is_ragged else 0) for stem in stems)
+    for parts in zip_longest(*found):
+        values = tuple(map(_value, parts))
         distinct = set(values)
         if len(distinct) > 1:
             is_date = all(part.lastgroup == "date" for part in parts if part)

@@ -10,6 +10,7 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from jobs.tables.screening import is_counter_name, runs_one_way
 from neat_core.data.cells import holds_numbers, spelled_as_number
@@ -102,7 +103,8 @@ def _numbers(sheet: Sheet, name: str, rows: int | None = None) -> np.ndarray:
     try:
         column = sheet.column(name)
         if holds_numbers(column.type):
-            return (column if rows is None else column[:rows]).to_numpy()
+            column = column if rows is None else column[:rows]
+            return (column if pa.types.is_floating(column.type) else column.cast(pa.float64(), safe=False)).to_numpy()
         if spelled_as_number(column[:20].cast("string").combine_chunks()).any():
             return sheet.numbers(name)[:rows]
     except (InputError, ValueError):  # raised again later, if the column is used

@@ -15,7 +15,7 @@ _FORMAT_1_SUBJECT_NAME = re.compile(
     r"(subject|subj|sub|participant|person|patient|user|volunteer|proband|athlete|worker|speaker|animal)"
     r"[-_. ]?(id|no|nr|num|number|code|name)?|[psu]?id"
 )
-_RECORDING_NAME = re.compile(r"(recording|session|trial|take)[-_. ]?(id|no|nr|number|name)?")
+RECORDING_NAME = re.compile(r"(recording|session|trial|take)[-_. ]?(id|no|nr|number|name)?")
 _COUNTER_NAME = re.compile(
     r"(.*[-_. ])?(t|ts|time|timestamp|datetime|date|epoch|elapsed|seconds|millis|id|index|idx|row|sample|frame|no|nr|#)"
     r"([-_. (\[].*)?"
@@ -49,7 +49,7 @@ def useless_columns(features: Features, subjects: np.ndarray | None, job: Job) -
 def _reason(column: Column, values: np.ndarray, subjects: np.ndarray | None, may_sweep: bool) -> str | None:
     if subjects is not None and may_name_subject(column.name) and _follows(values, subjects):
         return _SUBJECT_ID
-    if _RECORDING_NAME.fullmatch(folded(column.name)):
+    if RECORDING_NAME.fullmatch(folded(column.name)):
         return "the name of a recording (data.features can keep it)"
     if column.categories is not None:
         return None

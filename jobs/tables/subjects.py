@@ -11,6 +11,7 @@ from jobs.data_settings import JobData
 from jobs.tables import copied, subject_column
 from jobs.tables.file_names import check_files_are_subjects
 from jobs.tables.files import short_names
+from jobs.tables.screening import RECORDING_NAME
 from neat_core.data.sheet import Sheet, fault_at, joined_text, sorted_codes
 from neat_core.data.subjects import SubjectSettings, find_subject, may_name_subject, one_spelling
 from neat_core.errors import InputError
@@ -43,6 +44,7 @@ def identify(sheets: Sequence[Sheet], data: JobData) -> Identified[JobData]:
         raise InputError(f"data.subject names a column, so data.subjects cannot be {data.subjects}. Remove one.")
     if data.is_format_1:
         return _read(sheets, data)
+    data = _with_recording(sheets, data)
     is_open = not data.subject and data.subjects == "auto"
     roles = (*data.targets, *filter(None, [data.join, data.windows.recording if data.windows else None]))
     found = subject_column.choose(subject_column.candidates(sheets, roles), sheets, data) if is_open else None
@@ -84,6 +86,17 @@ def _recordings(sheets: Sequence[Sheet], join: str | None) -> list[int]:
     first: dict[frozenset[tuple[str, str]], int] = {}
     others = (frozenset(pair for pair in sheet.fields.items() if folded(pair[0]) != folded(join)) for sheet in sheets)
     return [first.setdefault(fields, index) for index, fields in enumerate(others)]
+
+
+def _with_recording(sheets: Sequence[Sheet], data: JobData) -> JobData:
+    """A column named like a recording ends windows, as if data.windows.recording named it."""
+    if not data.windows or data.windows.recording:
+        return data
+    taken = set(map(sheets[0].find, (*data.targets, *data.features, *data.ignore, data.subject or "")))
+    names = [name for name in sheets[0].names if RECORDING_NAME.fullmatch(folded(name)) and name not in taken]
+    if not names or names[0] in sheets[0].fields or not all(sheet.find(names[0]) for sheet in sheets):
+        return data
+    return data.model_copy(update={"windows": data.windows.model_copy(update={"recording": names[0]})})
 
 
 def _without_copies(who: Identified[JobData]) -> Identified[JobData]:

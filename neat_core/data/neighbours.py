@@ -39,7 +39,7 @@ def reach_of_likeness(dataset: Dataset, rows: np.ndarray) -> int:
     most = max(len(rows) // (20 * pairs.classes), 1)  # the gaps must leave enough to learn from
     while reach < most and np.median(_sizes(pairs.differences(reach + 1))[is_alike] / far[is_alike]) < _FADED:
         reach *= 2
-    return min(reach, most)
+    return min(pairs.distance(reach), most)
 
 
 class _Pairs:
@@ -49,7 +49,8 @@ class _Pairs:
         labels = dataset.labels(rows)
         counts = np.bincount(labels)
         self.classes = int(np.count_nonzero(counts))
-        self._rows = rows[np.argsort(labels, kind="stable")]
+        self._order = np.argsort(labels, kind="stable")
+        self._rows = rows[self._order]
         self._random = np.random.default_rng(0)
         firsts = np.sort(self._random.choice(len(rows), min(len(rows), _MOST_PAIRS), replace=False))
         ends = np.cumsum(counts)
@@ -68,11 +69,19 @@ class _Pairs:
             self.is_measurement[index] = column.categories is None and is_varied
 
     def differences(self, lag: int) -> np.ndarray:
-        """(columns, pairs). A class's last rows are compared with its first."""
-        return self._at(self._starts + (self.firsts + lag - self._starts) % (self._ends - self._starts)) - self._cells
+        """(columns, pairs)"""
+        return self._at(self._later(lag)) - self._cells
+
+    def distance(self, lag: int) -> int:
+        """How many rows apart such pairs are, since other classes may lie between."""
+        return max(lag, int(np.median(self._order[self._later(lag)] - self._order[self.firsts])))
 
     def to_strangers(self) -> np.ndarray:
         return self._at(self._random.integers(self._starts, self._ends)) - self._cells
+
+    def _later(self, lag: int) -> np.ndarray:
+        """A class's last rows are followed by its first."""
+        return self._starts + (self.firsts + lag - self._starts) % (self._ends - self._starts)
 
     def _at(self, positions: np.ndarray) -> np.ndarray:
         rows = self._rows[positions]

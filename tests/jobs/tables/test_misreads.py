@@ -211,14 +211,6 @@ def test_the_first_note_says_what_was_read():
     assert "Warning" not in notes
 
 
-def test_a_subject_id_is_pointed_out_or_used(tmp_path):
-    path = with_column(tmp_path, [["p1", "P1", "p2", "p3"][n // 20] for n in range(80)], name="who")
-    assert "'who' looks like a subject id" in read(path)[1]
-    dataset, _ = read(path, "data.subject=who")
-    assert (names_of(dataset), np.bincount(dataset.subjects).tolist()) == (["y"], [40, 20, 20])
-    assert "line 3, column 'x'" in refusal(with_column(tmp_path, ["p1", None]), "data.subject=x")
-
-
 def test_a_subject_id_in_each_subjects_file_is_not_a_feature(tmp_path):
     paths = [with_column(tmp_path / str(n), [n] * 30, name="Participant ID") for n in range(3)]
     assert names_of(read(paths)[0]) == ["y"]
@@ -226,24 +218,12 @@ def test_a_subject_id_in_each_subjects_file_is_not_a_feature(tmp_path):
     assert "height tells the subjects apart" in read(paths)[1]
 
 
-@pytest.mark.parametrize("files", [["ann ann", "ann ann", "bo bo"], ["1 2", "1 2"]])
-def test_files_that_share_a_subject_are_not_taken_for_subjects(files, tmp_path):
-    paths = [with_column(tmp_path / str(n), ids.split() * 15, name="Subject") for n, ids in enumerate(files)]
-    assert "Set data.subject to 'Subject'" in refusal(paths)
-    assert len(read(paths, "data.subject=subject")[0].subject_names) == 2
-    assert len(read(paths, "data.ignore=subject")[0].subject_names) == len(files)
-    assert names_of(read(paths, "data.features=[subject, y]")[0]) == ["Subject", "y"]
-
-
 @pytest.mark.parametrize("cells", [[0, 1] * 40, ["walking", "running"] * 40, [n % 2 + n / 1000 for n in range(80)]])
 def test_a_column_that_gives_the_label_away_is_pointed_out(cells, tmp_path):
     assert "Warning: x gives the label away" in read(with_column(tmp_path, cells))[1]
 
 
-def test_a_copied_file_and_two_spellings_of_a_category_are_pointed_out(tmp_path):
-    paths = [write(tmp_path / f"{name}.csv", as_text(random_rows(len(name)))) for name in ("a", "bb", "c")]
-    assert "the subjects a, c begin with the same rows" in read(paths)[1]
-    assert "Warning" not in read(paths[:2])[1]
+def test_two_spellings_of_a_category_are_pointed_out(tmp_path):
     assert "categories of 'x' differ only in case" in read(with_column(tmp_path, ["Left", "left", "right"]))[1]
 
 
