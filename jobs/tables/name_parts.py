@@ -108,4 +108,4 @@ def _kind(values: set[str], before: set[str]) -> Kind:
         return "group"
     if not is_number:
         return "word"
-    return "code" if len(words) == 1 or max(map(len, words)) <= 2 else "number"
+    return "code" if max(map(len, words)) <= 2 else "number"

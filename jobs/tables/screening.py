@@ -20,6 +20,7 @@ _COUNTER_NAME = re.compile(
     r"(.*[-_. ])?(t|ts|time|timestamp|datetime|date|epoch|elapsed|seconds|millis|id|index|idx|row|sample|frame|no|nr|#)"
     r"([-_. (\[].*)?"
 )
+_STAMP_NAME = re.compile(r"(time[-_ ]?stamp|date[-_ ]?time|unix[-_ ]?time)([-_. (\[].*)?")
 _SAMPLE_ROWS = 4000
 _FEWEST_ROWS = 20
 _CLOCK_ROWS = 1_000_000
@@ -53,6 +54,8 @@ def _reason(column: Column, values: np.ndarray, subjects: np.ndarray | None, may
         return "the name of a recording (data.features can keep it)"
     if column.categories is not None:
         return None
+    if _STAMP_NAME.fullmatch(folded(column.name)):
+        return _COUNTER
     values = values[:_CLOCK_ROWS]
     if is_counter_name(column.name) or names_subject(column.name):
         is_counter = runs_one_way(values) or _is_evenly_spread(values) or _is_since_1970(values)

@@ -56,7 +56,7 @@ def identify(sheets: Sequence[Sheet], data: JobData) -> Identified[JobData]:
     recordings = [who.sheets[index] for index in sorted(set(_recordings(who.sheets, data.join)))]
     if is_open and not found and len(recordings) > 1:
         files = [sheet.source for sheet in recordings]
-        check_files_are_subjects(files, lambda: _file_labels(recordings, data), sheets[0].fields)
+        check_files_are_subjects(files, data.files, lambda: _file_labels(recordings, data))
     return replace(who, notes=notes + who.notes)
 
 

@@ -60,6 +60,7 @@ def pasted(message):
         "acc_exp{n:02}_user{p:02}.csv",
         "clinic{p}-V11{p}-visit{t}.csv",
         "{p}-{t}.csv",
+        "{name}_data_{n}.csv",
     ],
 )
 def test_paths_that_repeat_a_person_are_refused_with_a_pattern_that_works(tmp_path, name):
@@ -107,7 +108,8 @@ def test_a_label_in_the_name_is_not_taken_for_the_person(tmp_path):
         for seed, label in enumerate(labels)
         for person, name in enumerate(PEOPLE)
     ]
-    assert_knows_the_people(read(paths, pasted(refusal(paths)))[0])
+    for sources in paths, tmp_path / "{label}_*.csv":
+        assert_knows_the_people(read(sources, pasted(refusal(sources)))[0])
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet"])
