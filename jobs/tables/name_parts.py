@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from neat_core.data.subjects import PREFIX
+from neat_core.data.subjects import PREFIX, subject_key
 from neat_core.names import folded
 
 _OCCASION = (
@@ -70,7 +70,9 @@ def _follows_prefix(part: re.Match[str]) -> bool:
 
 
 def _value(part: re.Match[str] | None) -> str:
-    return "" if part is None else part[0].casefold().lstrip("0") or "0"
+    if part is None:
+        return ""
+    return (part[0].lower().lstrip("0") or "0") if part[0].isascii() else subject_key(part[0])
 
 
 def _is_irregular(stems: Sequence[str]) -> bool:

@@ -50,14 +50,16 @@ def _pattern(name: str, part: re.Match[str]) -> str:
     before, after = stem[: part.start()], stem[part.end() :]
     # The field takes in the letters before a number, as in p01, unless no separator would show where it starts or ends.
     start = re.fullmatch(r"(.*[\W_]|)([^\W\d_]*)", before, re.DOTALL)
-    glued = re.match(r"[^\W\d_]+|\d+|", after)
+    glued = re.match(r"[^\W\d_]+", after)
     if start and not after[:1].isalnum():
         before = start[1]
     kept = re.search(r"[^\W\d_]*$", before)
-    head, tail = (kept[0] if kept else ""), (glued[0] if glued and not glued[0].isdigit() else "")
+    head = kept[0] if kept else ""
+    tail = glued[0] if glued else ""
     rest = re.sub(rf"(?<=[^{os.sep}])[^{os.sep}]+", "*", _blurred(after.removeprefix(tail)))
     ending = re.sub(r"\*+", "*", rest) + glob.escape(name[len(stem) :])
-    return f"{_blurred(before.removesuffix(head))}{head}{{subject}}{tail}{ending}"
+    digit = "[0-9]" if after[:1].isdigit() else ""
+    return f"{_blurred(before.removesuffix(head))}{head}{{subject}}{tail}{digit}{ending}"
 
 
 def _blurred(text: str) -> str:

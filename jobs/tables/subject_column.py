@@ -17,6 +17,7 @@ from neat_core.errors import InputError
 from neat_core.names import Names, folded, listed, shown
 
 _ID_CELL = re.compile(rf"({PREFIX.pattern})[-_ ]?\d+")
+_ID_NAME = re.compile(r".*([-_. ](?i:id|code|serial)|[a-z]I[Dd])")
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 _PROBED_CELLS = 5
 
@@ -35,6 +36,25 @@ def candidates(sheets: Sequence[Sheet], roles: Sequence[str]) -> list[Candidate]
     names = {folded(name): name for sheet in headers.values() for name in _suspects(sheet, taken)}
     found = (_candidate([sheet for sheet in sheets if sheet.find(name)], name) for name in names.values())
     return sorted(filter(None, found), key=lambda each: (not each.is_clear, len(each.ids) == 1, len(each.ids)))
+
+
+def check_other_ids(sheets: Sequence[Sheet], data: JobData, roles: Sequence[str]) -> None:
+    """Refuse an id of any kind, such as `device_id`, whose rows all have one label: a model would learn it by heart."""
+    taken = Names((*roles, *data.features, *data.categorical))
+    names = [name for name in sheets[0].names if _ID_NAME.fullmatch(name) and not taken.find(name)]
+    for name in names:
+        if _is_other_than_subject(name) or not all(
+            sheet.find(name) and sheet.find(data.targets[0]) for sheet in sheets
+        ):
+            continue
+        candidate = _candidate(sheets, name)
+        if candidate and not candidate.follows_files:
+            codes, ids = joined_text(sheets, name)
+            labels, classes = joined_text(sheets, data.targets[0])
+            label_of = np.empty(len(ids) + 1, np.int32)
+            label_of[codes] = labels
+            if len(classes) < len(ids) <= len(codes) / 2 and (label_of[codes] == labels).all():
+                raise InputError(_doubt(candidate, sheets, data))
 
 
 def choose(found: Sequence[Candidate], sheets: Sequence[Sheet], data: JobData) -> Candidate | None:
@@ -63,8 +83,12 @@ def _suspects(sheet: Sheet, taken: set[str]) -> Iterator[str]:
             yield name
 
 
+def _is_other_than_subject(name: str) -> bool:
+    return bool(OTHER_THAN_SUBJECT.fullmatch(re.split(r"[\W_]", folded(name))[0]))
+
+
 def _starts_with_ids(sheet: Sheet, name: str) -> bool:
-    if OTHER_THAN_SUBJECT.fullmatch(re.split(r"[\W_]", folded(name))[0]):
+    if _is_other_than_subject(name):
         return False
     try:
         column = sheet.column(name)
@@ -84,14 +108,15 @@ def _candidate(sheets: Sequence[Sheet], name: str) -> Candidate | None:
     is_filled = codes >= 0
     if not spellings or _FRACTION.fullmatch(spellings[-1]) or len(spellings) == is_filled.sum() > len(sheets):
         return None  # where no id comes twice, no split can part a subject's rows
-    if not may_name_subject(name) and not (len(spellings) > 2 and all(map(_ID_CELL.fullmatch, map(folded, spellings)))):
+    has_id_cells = len(spellings) > 2 and all(_ID_CELL.fullmatch(folded(cell)) for cell in spellings)
+    if not (has_id_cells or may_name_subject(name) or _ID_NAME.fullmatch(name)):
         return None
     codes, ids = sorted_codes(codes, one_spelling(spellings))
     of_files = np.split(codes, np.cumsum([len(sheet) for sheet in sheets])[:-1])
     if not is_clear and all(len(own) > 1 and (np.diff(own) > 0).all() for own in of_files):
         return None  # it counts each file's rows
     is_one_a_file = len(sheets) > 1 and all((own[own >= 0] == own.max()).all() for own in of_files)
-    is_clear = is_clear or (is_one_a_file and folded(name).endswith("id") and 2 < len(ids) < len(sheets))
+    is_clear = is_clear or (is_one_a_file and folded(name) in ("id", "sid", "uid") and 2 < len(ids) < len(sheets))
     return Candidate(name, ids, is_clear, is_one_a_file and len(ids) == len(sheets))
 
 

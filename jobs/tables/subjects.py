@@ -49,6 +49,8 @@ def identify(sheets: Sequence[Sheet], data: JobData) -> Identified[JobData]:
     roles = (*data.targets, *filter(None, [data.join, data.windows.recording if data.windows else None]))
     found = subject_column.choose(subject_column.candidates(sheets, roles), sheets, data) if is_open else None
     notes = []
+    if is_open and not found:
+        subject_column.check_other_ids(sheets, data, roles)
     if found and not found.follows_files:
         data = data.model_copy(update={"subject": found.name})
         notes = [] if found.name in sheets[0].fields else [f"The column {shown(found.name)} names the subjects."]

@@ -18,9 +18,11 @@ _BEING = (
     "athlete|worker|speaker|animal|specimen|structure|individual|child|infant|student|player|driver|operator|writer|"
     "wearer|employee|donor|mouse|rat|cow|dog|horse|pig|sheep|bird"
 )
-_ID = r"(id|no|nr|num|number|code|name|identifier)"
+_ID = r"(id|no|nr|num|number|code|name|identifier|index|idx|uid|uuid|key)"
 _CLEAR_NAME = re.compile(rf"{_PERSON}|({_PERSON}|{_BEING}){_ID}|id({_PERSON}|{_BEING})|pid|u?subjid")
-_POSSIBLE_NAME = re.compile(rf"{_BEING}|({_PERSON})s|[su]?id|uuid|name|pat|pt|ppt")
+_POSSIBLE_NAME = re.compile(
+    rf"{_BEING}|({_PERSON})s|[su]?id|uuid|name|pat|pt|ppt|mrn|(case|study|machine|customer|client){_ID}"
+)
 PREFIX = re.compile(rf"{_PERSON}|{_BEING}|pat|pt|pp|pid|id|p|s|u")  # of an id, as in p01
 _FLOAT = re.compile(r"\d+([.,]0*|\.\d+e[+-]?\d\d?|e\+\d\d?)")
 

@@ -137,6 +137,12 @@ def test_a_column_that_may_name_subjects_is_refused_with_a_setting_that_works(tm
     assert column in names_of(read(path, "data.subjects=none")[0])
 
 
+def test_any_id_that_settles_the_label_is_in_doubt(tmp_path):
+    path = save(tmp_path / "all.csv", pd.concat(rows_of(n, tag_id=n, label=n % 2) for n in range(4)))
+    assert_knows_the_people(read(path, pasted(refusal(path)))[0])
+    assert read(save(path, pd.concat(rows_of(n, tag_id=n) for n in range(4))))[0].subjects is None
+
+
 def test_an_id_of_each_row_names_no_subject(tmp_path):
     ids = np.random.default_rng(0).permutation(60)
     dataset, _ = read(save(tmp_path / "all.csv", rows_of(0, count=60, patient_id=ids)))
