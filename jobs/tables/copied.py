@@ -10,7 +10,8 @@ import numpy as np
 from jobs.data_settings import JobData
 from jobs.tables.files import short_names
 from jobs.tables.repeats import Repeat, find_repeats
-from neat_core.data.sheet import Sheet
+from neat_core.data.cells import holds_numbers
+from neat_core.data.sheet import Sheet, joined_text
 from neat_core.names import counted, listed
 from neat_core.signals.windows import changes
 
@@ -43,10 +44,7 @@ def find_copies(sheets: Sequence[Sheet], subjects: np.ndarray | None, data: JobD
     borders = np.flatnonzero(changes(subjects)) if subjects is not None and data.subject else None
     repeats = find_repeats(sheets, (*data.targets, *data.ignore, *filter(None, [data.subject, data.time])), borders)
     pairs = [_sides(repeat, ends, subjects) for repeat in repeats]
-    if not data.windows:  # the split keeps a table's own equal rows together
-        pairs = [
-            pair for pair in pairs if pair.copy[:2] != pair.original[:2] and _labels_agree(sheets, ends, pair, data)
-        ]
+    pairs = [pair for pair in pairs if _is_copy(pair, sheets, ends, data)]
     if not pairs:
         return []
     pairs += [Copy(pair.original, pair.copy) for pair in pairs]
@@ -70,18 +68,23 @@ def _sides(repeat: Repeat, ends: np.ndarray, subjects: np.ndarray | None) -> Cop
     return Copy(side(repeat.second), side(repeat.first))
 
 
-def _labels_agree(sheets: Sequence[Sheet], ends: np.ndarray, pair: Copy, data: JobData) -> bool:
-    """Subjects who rate the same items share their features, and differ in their labels."""
-    labels = []
-    for side in pair:
-        sheet = sheets[side.sheet]
-        if not sheet.find(data.targets[0]):
-            return True
-        column = sheet.column(data.targets[0])[side.start - ends[side.sheet] + len(sheet) :]
-        labels.append(column[: min(side.end - side.start, _COMPARED_LABELS)].to_pylist())
-    meetings = set(zip(*labels, strict=True))
-    is_renaming = len(meetings) == len(set(labels[0])) == len(set(labels[1])) < len(labels[0]) / 2
-    return is_renaming or np.mean([one == other for one, other in zip(*labels, strict=True)]) >= _NEARLY_ALL
+def _is_copy(pair: Copy, sheets: Sequence[Sheet], ends: np.ndarray, data: JobData) -> bool:
+    is_within_one = (pair.copy.sheet, pair.copy.subject) == (pair.original.sheet, pair.original.subject)
+    if is_within_one and not data.windows:
+        return False  # the split keeps a table's own equal rows together
+    if not all(sheets[side.sheet].find(data.targets[0]) for side in pair) or (data.windows and not is_within_one):
+        return True
+    # Subjects who rate the same items share their features, and differ in their labels.
+    ours, theirs = (_first_labels(side, sheets[side.sheet], ends[side.sheet], data.targets[0]) for side in pair)
+    meetings = list(zip(ours, theirs, strict=True))
+    is_renaming = len(set(meetings)) == len(set(ours)) == len(set(theirs)) < len(ours) / 2
+    agreeing = [one for one, other in meetings if one == other]
+    return (is_renaming and not is_within_one) or len(agreeing) >= _NEARLY_ALL * len(meetings)
+
+
+def _first_labels(side: Side, sheet: Sheet, end: int, target: str) -> list[object]:
+    start = side.start - (end - len(sheet))
+    return sheet.column(target).slice(start, min(side.end - side.start, _COMPARED_LABELS)).to_pylist()
 
 
 def _redundant(pairs: list[Copy], unit: str, sizes: np.ndarray) -> tuple[list[Copy], list[Copy]]:
@@ -165,3 +168,11 @@ def describe(copies: Sequence[Copy], sheets: Sequence[Sheet], rows: int) -> str:
     files = {pair.copy.sheet: pair.original.sheet for pair in sorted(copies)}
     cases = (f"{names[copy]} repeats {'itself' if copy == first else names[first]}" for copy, first in files.items())
     return f"Left out {counted(rows, 'row')} of copied recordings: {listed(cases, most=2, width=300)}."
+
+
+def lost_classes(sheets: Sequence[Sheet], kept: Sequence[Sheet], target: str) -> list[str]:
+    """A warning if a label stood only on copies."""
+    if not all(sheet.find(target) and not holds_numbers(sheet.column(target).type) for sheet in sheets):
+        return []
+    lost = sorted(set(joined_text(sheets, target)[1]).difference(joined_text(kept, target)[1]))
+    return [f"Warning: all rows labelled {listed(lost)} repeat others, and are left out."] if lost else []

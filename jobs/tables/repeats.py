@@ -23,6 +23,7 @@ _MIXER = np.uint32(0x9E3779B1)
 _KEY_CHANGES = 16  # the changes that a key sums up
 _LEAST_EVIDENCE = 96  # distinct changes times signals; flat, saturated and plainly periodic stretches have fewer
 _MOST_COPIES = 8  # what recurs more often is a waveform or a protocol
+_LONGEST_PERIOD = 200  # rows
 _PROBE_ROWS = 1000
 _BLOCK_ROWS = 2**16
 _MANY_ROWS = 200_000
@@ -56,7 +57,8 @@ def find_repeats(
         ends[second - first] = first + ahead
         variety = len(np.unique(hashes[first - back : first + ahead][:_BLOCK_ROWS]))
         length = back + ahead + 1  # equal changes start from equal rows
-        if variety * min(signals, 6) >= _LEAST_EVIDENCE and length <= second - first:
+        is_waveform = second - first < min(length, _LONGEST_PERIOD)
+        if variety * min(signals, 6) >= _LEAST_EVIDENCE and not is_waveform:
             repeats.append(Repeat(first - back - 1, second - back - 1, length))
     return repeats
 

@@ -113,6 +113,7 @@ def _without_copies(who: Identified[JobData]) -> Identified[JobData]:
         copied.keep_partners(marks, _recordings(sheets, data.join), [sheet.fields.get(data.join) for sheet in sheets])
     kept = [copied.without_rows(sheet, own) for sheet, own in zip(sheets, marks, strict=True) if own.any()]
     notes = who.notes + ([] if is_kept.all() else [copied.describe(copies, sheets, int((~is_kept).sum()))])
+    notes += copied.lost_classes(sheets, kept, data.targets[0])
     if who.codes is None:
         return replace(who, sheets=kept, notes=notes)
     codes, names = who.codes[is_kept], list(who.names)

@@ -53,6 +53,15 @@ def test_a_recording_that_stands_twice_in_one_table_is_read_once(tmp_path):
     assert "Left out 397 rows of copied recordings" in read(save(tmp_path, all=table), WINDOWS)[1]
 
 
+def test_a_recording_pasted_three_times_is_read_once(tmp_path):
+    assert len(read(save(tmp_path, all=pd.concat([recording(1)] * 3)), WINDOWS)[0]) == 40
+
+
+def test_a_class_that_stands_only_on_a_copy_is_named(tmp_path):
+    paths = save(tmp_path, p1=recording(1), p2=recording(2), p3=recording(1).assign(label="fall"))
+    assert "all rows labelled fall repeat" in read(paths, WINDOWS)[1]
+
+
 def test_a_subject_made_of_two_others_is_left_out_even_if_they_come_first(tmp_path):
     save(tmp_path, A_1=recording(1), A_2=recording(3), **{f"{'BC'[n // 2]}_{n}": recording(n + 1) for n in range(4)})
     pattern = tmp_path / "{subject}_*.csv"
