@@ -53,11 +53,13 @@ def training_features(
 
 def model_outputs(estimator: Any, X: Any, names: Sequence[str], model: Model) -> np.ndarray:
     """The model's own answers. Columns are found by name where `fit` had names too, and else by position."""
-    if hasattr(estimator, "feature_names_in_") and _has_names(X):
-        return model.predict_proba(X)
+    given = _given_names(X) if hasattr(estimator, "feature_names_in_") else None
     columns = tuple(map(Column, names))
-    if columns == model.encoding.columns and not model.recipe.missing and not _has_text(X):
+    is_plain = columns == model.encoding.columns and not model.recipe.missing  # then no cell needs reading
+    if is_plain and given in (None, list(names)) and not _has_text(X):
         return model.outputs(Features(columns, _numbers(estimator, X, dtype=model.dtype, reset=False).T))
+    if given:
+        return model.predict_proba(X)
     cells = _columns(X)
     validate_data(estimator, X, reset=False, skip_check_array=True)
     return model.predict_proba(dict(zip(names, cells, strict=True)))
@@ -135,10 +137,10 @@ def _as_values(numbers: np.ndarray, double: bool | None) -> np.ndarray:
     return np.ascontiguousarray(numbers.T, np.float64) if is_double else single.T
 
 
-def _has_names(X: Any) -> bool:
+def _given_names(X: Any) -> list[Any] | None:
     if hasattr(X, "iloc"):
-        return X.ndim == 2 and any(isinstance(name, str) for name in X.columns)
-    return hasattr(X, "__arrow_c_stream__")
+        return list(X.columns) if X.ndim == 2 and any(isinstance(name, str) for name in X.columns) else None
+    return pa.table(X).column_names if hasattr(X, "__arrow_c_stream__") else None
 
 
 def _has_text(X: Any) -> bool:

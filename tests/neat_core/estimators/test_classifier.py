@@ -109,6 +109,14 @@ def test_the_spellings_of_a_group_are_one_group():
     assert quick().fit(X, y, groups=spelled).model_.to_json() == quick().fit(X, y, groups=groups).model_.to_json()
 
 
+@pytest.mark.parametrize("form", [pd.DataFrame, pa.table])
+def test_numeric_columns_are_found_by_name(form):
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    classifier = quick().fit(form(frame), y)
+    for other in frame[list("dcba")], frame.rename(columns=str.upper), frame.assign(note="x"):
+        np.testing.assert_array_equal(classifier.predict_proba(form(other)), classifier.predict_proba(form(frame)))
+
+
 def test_an_array_may_hold_text():
     frame, labels = mixed_frame()
     assert quick().fit(frame.to_numpy(), labels).predict([["Left", None], ["right", 1]]).tolist() == [
