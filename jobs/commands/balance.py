@@ -23,14 +23,13 @@ def balance(
 
     from jobs.job import load_job
     from jobs.storage.destinations import protect_other_kinds
-    from jobs.tables.balanced import balanced_table, describe_balance, holds_balanced_rows, whole_table
-    from jobs.tables.files import find_files
+    from jobs.tables.balanced import balanced_table, describe_balance, holds_balanced_rows, input_files, whole_table
     from jobs.tables.training import load_with_rows
     from jobs.tables.writing import check_destination, write_table
     from neat_core.data import balancing
 
     job = load_job(sources, target, ["data.balance=subsample", *(overrides or [])])
-    check_destination(out, [*find_files(job.data.files), *map(Path, sources)])
+    check_destination(out, [*input_files(job), *map(Path, sources)])
     dataset, is_kept, notes = load_with_rows(job)
     for note in notes:
         typer.echo(note, err=True)

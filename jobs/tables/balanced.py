@@ -7,10 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from jobs.job import Job
+from jobs.tables.annotations import annotated, files_of
 from jobs.tables.columns import WEIGHT
 from jobs.tables.files import find_files
+from jobs.tables.samples import request_for
 from jobs.tables.sheets import read_sheets
-from jobs.tables.training import request_for
+from jobs.tables.subjects import identify
 from jobs.tables.writing import read_written
 from jobs.tables.written import positions_in
 from jobs.text import text_table
@@ -20,15 +22,21 @@ from neat_core.data.sheet import Sheet
 from neat_core.names import Names
 
 
+def input_files(job: Job) -> list[Path]:
+    stretches = files_of(job.data.annotations) if job.data.annotations else []
+    return [*find_files(job.data.files), *stretches]
+
+
 def whole_table(job: Job, dataset: Dataset, source_rows: np.ndarray) -> pa.Table:
     """The dataset's rows with all their columns, or its windows. Subjects get a column if they need one."""
+    subject = dataset.recipe.subject
     if job.data.windows:
         table = pa.table(dict(_window_columns(dataset)))
     else:
         table = _source_table(job, dataset).take(source_rows)
-    if dataset.subjects is not None and (job.data.windows or not job.data.subject):
+    if dataset.subjects is not None and (job.data.windows or not subject):
         subjects = pa.array(dataset.subject_names).take(dataset.subjects)
-        table = _with_column(table, job.data.subject or "subject", subjects)
+        table = _with_column(table, subject or "subject", subjects)
     return table
 
 
@@ -64,10 +72,15 @@ def _with_column(table: pa.Table, name: str, column: pa.Array) -> pa.Table:
 
 def _source_table(job: Job, dataset: Dataset) -> pa.Table:
     """Read the files again, because a dataset has only the features, and only seven digits of those."""
-    sheets, _ = read_sheets(find_files(job.data.files), request_for(job, precise=True))
+    data = job.data
+    paths = find_files(data.files, without=files_of(data.annotations) if data.annotations else [])
+    sheets, _ = read_sheets(paths, request_for(job, precise=True))
+    if data.annotations:
+        sheets, _ = annotated(sheets, data.annotations, data.targets[0], data)
+    sheets = identify(sheets, data).sheets  # without copied recordings
     numeric = {column.name for column in dataset.features.columns if column.categories is None}
     numeric.update(dataset.target.columns if dataset.target.kind != "label" else ())
-    ignored = Names(job.data.ignore)
+    ignored = Names(data.ignore)
     names = [name for name in sheets[0].names if not ignored.find(name) and all(sheet.find(name) for sheet in sheets)]
     return pa.table({name: pa.chunked_array(_cells(sheets, name, name in numeric)) for name in names})
 

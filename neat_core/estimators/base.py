@@ -17,7 +17,7 @@ from neat_core.data.dataset import Dataset, Features, Target
 from neat_core.data.reading import Recipe
 from neat_core.data.splitting import split
 from neat_core.errors import InputError
-from neat_core.estimators.inputs import model_outputs, subjects_of, training_features
+from neat_core.estimators.inputs import groups_in, model_outputs, subjects_of, training_features
 from neat_core.estimators.settings import EstimatorSettings
 from neat_core.evaluator import Evaluator, ThreadEvaluator, usable_cores
 from neat_core.model.model import Model
@@ -74,6 +74,8 @@ class NEATEstimator(BaseEstimator):
             data = data.model_copy(update={"missing": tuple(dict.fromkeys(start.recipe.missing + data.missing))})
         is_double = targets.dtype == np.float64 or (start and start.recipe.double)
         features, names = training_features(self, X, data, start, double=True if is_double else None)
+        if groups is None:
+            groups = groups_in(features)
         check_consistent_length(features.values.T, targets, groups)
         if sample_weight is not None:
             sample_weight = _check_sample_weight(sample_weight, targets, dtype=np.float64, ensure_non_negative=True)

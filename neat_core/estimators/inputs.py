@@ -15,7 +15,7 @@ from neat_core.data.precision import needs_double
 from neat_core.data.reading import Recipe
 from neat_core.data.recipes import gap_markers
 from neat_core.data.sheet import Sheet, sorted_codes
-from neat_core.data.subjects import one_spelling
+from neat_core.data.subjects import names_subject, one_spelling
 from neat_core.errors import InputError
 from neat_core.estimators.settings import EstimatorData
 from neat_core.model.model import Model
@@ -88,6 +88,14 @@ def subjects_of(groups: Any) -> tuple[np.ndarray | None, tuple[str, ...]]:
     names = encoded.dictionary.cast(pa.string()).to_pylist()
     is_text = not holds_numbers(encoded.dictionary.type)
     return sorted_codes(encoded.indices.to_numpy(), one_spelling(names) if is_text else names)
+
+
+def groups_in(features: Features) -> np.ndarray | None:
+    """The cells of a column that clearly names several subjects, as `patient_id` does."""
+    for column, cells in zip(features.columns, features.values, strict=True):
+        if names_subject(column.name) and not np.isnan(cells).any() and 2 < len(np.unique(cells)) < len(cells):
+            return cells if column.categories is None else np.array(column.categories)[cells.astype(np.intp)]
+    return None
 
 
 def target_names(y: Any, count: int) -> tuple[str, ...]:

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from neat_core.data.answers import answer_table, window_places
 from neat_core.data.dataset import Column, Features, Target
 from neat_core.data.encoding import Encoding
 from neat_core.data.reading import Recipe
-from neat_core.data.recipes import extract_features, gap_markers
+from neat_core.data.recipes import extract_features, features_for, gap_markers, windows_for
 from neat_core.data.sheet import Sheet
 from neat_core.data.tiles import TargetScale, tiled
 from neat_core.errors import InputError
@@ -113,13 +115,31 @@ class Model:
 
     def predict_proba(self, table: Any) -> np.ndarray:
         """The outputs for each row, or window, of an Arrow table, a data frame or a dict of columns."""
-        sheet = Sheet.in_memory(table, gap_markers(self.recipe, self.used_columns))
-        features, _, notes = extract_features([sheet], self.used_columns, self.recipe)
-        for note in notes:
-            warnings.warn(note, stacklevel=2)
+        features, _, notes = extract_features(self._sheets(table), self.used_columns, self.recipe)
+        _warn(notes)
         return self.outputs(features)
+
+    def predict_table(self, table: Any) -> pa.Table:
+        """What the command `predict` writes: the answers and, for windows, their rows, times, subject and label."""
+        sheets = self._sheets(table)
+        windows, notes = windows_for(sheets, self.used_columns, self.recipe)
+        places = window_places(windows, self.target, self.recipe, self.recipe.reading) if windows else {}
+        features, unseen = features_for(sheets, self.used_columns, self.recipe, windows)
+        _warn(notes + unseen)
+        return answer_table(self.target, self.outputs(features), places)
 
     def predict(self, table: Any) -> np.ndarray:
         """A label for each row, or for regression its values."""
         outputs = self.predict_proba(table)
         return np.array(self.target.classes)[outputs.argmax(axis=1)] if self.target.classes else outputs
+
+    def _sheets(self, table: Any) -> list[Sheet]:
+        if self.recipe.windows and hasattr(table, "iloc") and table.index.dtype.kind in "mM":
+            clock = table.index.name or "time"
+            table = table if clock in table else table.reset_index(names=clock)
+        return [Sheet.in_memory(table, gap_markers(self.recipe, self.used_columns))]
+
+
+def _warn(notes: list[str]) -> None:
+    for note in notes:
+        warnings.warn(note, stacklevel=3)

@@ -47,3 +47,26 @@ def test_the_output_keeps_a_small_signal_and_its_weights_are_no_feature(tmp_path
     assert kept["hertz"].tolist() == columns["hertz"].tolist()
     assert list(kept) == ["weight", "hertz", "label", "weight_"]
     assert names_of(read(tmp_path / "out.csv")[0]) == ["weight", "hertz"]
+
+
+def test_a_copied_file_is_left_out_and_shifts_no_row(tmp_path):
+    (tmp_path / "data").mkdir()
+    for name, source in ("p01", "p01"), ("p02", "p01"), ("p03", "p03"):
+        write(tmp_path / "data" / f"{name}.csv", (WATCH / f"{source}.csv").read_bytes())
+    _, kept = balance(tmp_path / "data", tmp_path / "out.csv", "--set", "data.balance=weights")
+    last = pd.read_csv(WATCH / "p03.csv")
+    assert kept.loc[kept["subject"] == "p03", list(last)].to_numpy().tolist() == last.to_numpy().tolist()
+
+
+def test_rows_get_the_labels_of_their_stretches(tmp_path):
+    source = write(tmp_path / "a.csv", "x\n5\n1\n7\n2\n")
+    stretches = write(tmp_path / "stretches.csv", "first_row,last_row,label\n1,2,sit\n4,4,run\n")
+    options = "--set", f"data.annotations={stretches}", "--set", "data.balance=none"
+    assert balance(source, tmp_path / "out.csv", *options)[1].to_dict("list") == {
+        "x": [5, 1, 2],
+        "label": ["sit", "sit", "run"],
+    }
+    assert (
+        "one of the inputs"
+        in Command("balance", source, "--target", "label", "--out", stretches, "--force", *options).wait(2).err
+    )

@@ -117,6 +117,11 @@ def test_numeric_columns_are_found_by_name(form):
         np.testing.assert_array_equal(classifier.predict_proba(form(other)), classifier.predict_proba(form(frame)))
 
 
+def test_a_column_that_names_subjects_serves_as_groups():
+    frame = pd.DataFrame(X, columns=list("abcd")).assign(patient_id=np.arange(150) % 10)
+    assert quick().fit(frame, y).model_.to_json() == quick().fit(frame, y, groups=frame["patient_id"]).model_.to_json()
+
+
 def test_an_array_may_hold_text():
     frame, labels = mixed_frame()
     assert quick().fit(frame.to_numpy(), labels).predict([["Left", None], ["right", 1]]).tolist() == [
