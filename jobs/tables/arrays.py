@@ -18,7 +18,7 @@ from jobs.tables.source import Request, Source, among
 from neat_core.errors import InputError
 from neat_core.names import listed, shown
 
-_DAMAGED = ValueError, TypeError, IndexError, EOFError, MemoryError, TokenError, zlib.error, zipfile.BadZipFile
+_DAMAGED = ValueError, TypeError, IndexError, EOFError, MemoryError, zlib.error
 _RATE = re.compile(r"(?i)(.*\.)?(fs|sr|srate|sampl(e|ing)_?(rate|freq(uency)?))")
 _FILE_NUMBER = re.compile(r"^[A-Z]\d{3,}_(?=\D)")  # as in X097_DE_time
 
@@ -46,7 +46,7 @@ def read_numpy(path: Path, request: Request) -> Source:
             with content:
                 check_memory(path, sum(entry.file_size for entry in content.zip.infolist()) / 8, 1)
                 variables = dict(content)
-    except _DAMAGED as error:
+    except (SyntaxError, TokenError, zipfile.BadZipFile, *_DAMAGED) as error:
         problem = "it is damaged, or holds Python objects, which are never loaded. Save arrays of numbers or text"
         raise InputError(f"{path} cannot be read as NumPy arrays: {problem}.") from error
     return _source(path, dict(_flattened(variables)), request)

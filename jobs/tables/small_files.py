@@ -65,8 +65,8 @@ class _Group:
         self._request = request
         self._layout = find_layout(first, request)
         heading = self._layout.heading
-        if not heading.numeric and not heading.header:
-            raise Irregular  # nothing would show that another file has a header
+        if not heading.sample or not (heading.numeric or heading.header):
+            raise Irregular  # nothing would tell another file's header from its rows
         self._top = content.split(b"\n", self._layout.lines_above)[:-1]
         self._header_line = heading.header.line - 1 if heading.header else len(self._top)
         self._sieve = Sieve(heading, request)

@@ -63,6 +63,11 @@ def test_files_of_alternating_layouts_keep_their_order_and_names(tmp_path):
     assert [sheet.numbers("x")[0] for sheet in sheets_of(paths)[0]] == [0, 9, 2, 9, 4]
 
 
+def test_a_lone_header_among_small_files_is_no_row(tmp_path):
+    paths = [write(tmp_path / "a.csv", "x,y"), write(tmp_path / "b.csv", "x,y\n1,2\n")]
+    assert list(map(len, sheets_of(paths)[0])) == [0, 1]
+
+
 def test_a_file_of_several_blocks_loses_no_row_or_digit(tmp_path):
     flat, varied = "10000000.25,{}\n".format("a" * 999) * 17_000, "10000000.5,b\n10000000.75,b\n" * 9
     sheet = sheet_of(write(tmp_path / "a.csv", "x,note\n" + flat + varied))
