@@ -25,7 +25,9 @@ MAX_POINTS = 400  # on a curve
 
 def write_report(folder: RunFolder) -> None:
     # A name of its own, since the driver of a live run writes to the same folder.
-    write_atomically(folder.report, report_page(folder).encode(), partial_name=f".report-{os.getpid()}")
+    write_atomically(
+        folder.report, report_page(folder).encode(errors="surrogateescape"), partial_name=f".report-{os.getpid()}"
+    )
 
 
 def report_page(folder: RunFolder) -> str:

@@ -19,7 +19,11 @@ def write_conclusions(folder: StudyFolder) -> list[Finding]:
     findings = find(results)
     write_results(folder, results)
     # A name of its own, since the driver of a live study writes to the same folder.
-    write_atomically(folder.report, _page(folder, results, findings).encode(), partial_name=f".report-{os.getpid()}")
+    write_atomically(
+        folder.report,
+        _page(folder, results, findings).encode(errors="surrogateescape"),
+        partial_name=f".report-{os.getpid()}",
+    )
     return findings
 
 
