@@ -70,7 +70,9 @@ def test_the_times_of_a_frames_index_are_its_clock():
     content = window_model()
     content["recipe"]["sampling"] = {"rate": 1}
     times = pd.to_datetime([*range(20), *range(600, 620)], unit="s")
-    table = loaded(content).predict_table(pd.DataFrame({"x": [1] * 20 + [-1] * 20, "side": "01", "take": 1}, times))
+    frame = pd.DataFrame({"x": [1] * 20 + [-1] * 20, "side": "01", "take": 1}, times)
+    with pytest.warns(UserWarning, match="1 hole"):
+        table = loaded(content).predict_table(frame)
     assert table["prediction"].to_pylist() == ["yes"] * 9 + ["no"] * 9
     assert table["first_row"].to_pylist() == [*range(1, 19, 2), *range(21, 39, 2)]
 
