@@ -108,6 +108,7 @@ class Dataset:
     recipe: Recipe = field(default_factory=Recipe)
     window_starts: np.ndarray | None = None  # int64 (rows,) ascending: the first raw row of each window
     mixed_windows: MixedWindows | None = None  # for the score on every window
+    recorded_places: np.ndarray | None = None  # int32 (rows,) for shuffled rows with a clock: the order of recording
 
     def __len__(self) -> int:
         return len(self.targets)
