@@ -42,6 +42,15 @@ def reach_of_likeness(dataset: Dataset, rows: np.ndarray) -> int:
     return min(pairs.distance(reach), most)
 
 
+def as_recorded(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    """The order for these rows: their clock's, if they were shuffled and are alike in that order."""
+    if dataset.recorded_places is not None:
+        order = np.argsort(dataset.recorded_places[rows])
+        if reach_of_likeness(dataset, rows[order]) > reach_of_likeness(dataset, rows):
+            return order
+    return np.arange(len(rows))
+
+
 class _Pairs:
     """A sample of rows, each to be compared with others of its class."""
 

@@ -9,6 +9,7 @@ from neat_core.data import format_1_split
 from neat_core.data.copies import originals, people_of, shared_rows
 from neat_core.data.dataset import Dataset
 from neat_core.data.holding import Held, some_rows, whole_subjects, without_overlap
+from neat_core.data.neighbours import as_recorded
 from neat_core.data.subjects import find_subject
 from neat_core.errors import InputError
 from neat_core.names import counted, listed, shown
@@ -104,6 +105,7 @@ class _Pool:
         sources = self._sources[self.rows]
         offered = np.flatnonzero(is_offered)
         firsts = offered[np.sort(np.unique(sources[offered], return_index=True)[1])]
+        firsts = firsts[as_recorded(self._dataset, self.rows[firsts])]
         held = some_rows(self._dataset, self.rows[firsts], share, keep, self._random)
         taken, gap = (np.isin(sources, sources[firsts[marks]]) for marks in (held.taken, held.gap))
         return Held(taken, gap, held.in_stretches)
@@ -125,7 +127,8 @@ class _Pool:
 def _absent_classes(dataset: Dataset, parts: dict[str, np.ndarray]) -> Iterator[str]:
     found = {part: set(np.flatnonzero(np.bincount(dataset.labels(rows))).tolist()) for part, rows in parts.items()}
     for part, own in found.items():
-        if own and (absent := sorted(set().union(*found.values()) - own)):
+        expected = found["training"] if part == "validation" else set().union(*found.values())
+        if own and (absent := sorted(expected - own)):
             names = listed(dataset.target.classes[label] for label in absent)
             effect = "the model cannot learn" if part == "training" else "its score leaves out"
             yield f"Warning: the {part} part has no row labelled {names}, which {effect}."
