@@ -48,9 +48,10 @@ def read_for(model: Model, sources: Sequence[str | Path], given: Reading, labell
     recipe = model.recipe.model_copy(update={"subject": given.subject or model.recipe.subject})
     reading = remembered.completed(given, given.model_fields_set, recipe)
     patterns = remembered.layouts(recipe, sources)
-    paths = remembered.data_files(patterns, reading, recipe)
+    paths, strays = remembered.data_files(patterns, reading, recipe)
     request = replace(_request(model, recipe, reading, labelled), fields_of=partial(fields_of, patterns=patterns))
     sheets, notes = remembered.read_like(model, paths, request, given.model_fields_set)
+    notes += strays
     label = model.target.columns[0]
     if reading.annotations:
         sheets, found = annotated(sheets, reading.annotations, label, reading, recipe)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from jobs.data_settings import JobData
 from jobs.tables import patterns
 from jobs.tables.annotations import annotated, files_of
-from jobs.tables.files import find_files
+from jobs.tables.files import TABLES, find_files, has_suffix
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
 from neat_core.data.cells import holds_numbers
@@ -25,7 +25,7 @@ from neat_core.data.recipes import source_columns
 from neat_core.data.sheet import Sheet
 from neat_core.data.timeline import Timeline
 from neat_core.errors import InputError
-from neat_core.names import Names, folded, listed
+from neat_core.names import Names, counted, folded, listed
 from neat_core.signals.units import PER_SECOND
 
 if TYPE_CHECKING:
@@ -64,22 +64,28 @@ def completed(given: Settings, keys: Collection[str], recipe: Recipe) -> Setting
 
 
 def layouts(recipe: Recipe, sources: Sequence[str | Path]) -> list[str]:
-    """The sources, with the model's patterns below each folder that holds files of their layout."""
+    """The sources. A folder whose files lie in folders of their own, as the model's did, gets the model's patterns."""
     found: list[str | Path] = []
     for source in sources:
         folder = Path(source).expanduser()
-        below = [folder / pattern for pattern in recipe.patterns] if folder.is_dir() else []
-        nested = [pattern for pattern in below if pattern.parent != folder and patterns.matches(pattern)]
-        found += nested if nested else [source]
+        nested = [folder / pattern for pattern in recipe.patterns if "/" in pattern and folder.is_dir()]
+        nested = [pattern for pattern in nested if patterns.matches(pattern)]
+        found += nested if nested and not _holds_tables(folder, recipe) else [source]
     return list(map(str, found))
 
 
-def data_files(sources: Sequence[str], reading: Reading, recipe: Recipe) -> list[Path]:
-    """The files, without those of annotations, which a folder or the shell's * may bring along."""
+def data_files(sources: Sequence[str], reading: Reading, recipe: Recipe) -> tuple[list[Path], list[str]]:
+    """The files, and notes. A folder or the shell's * may bring along annotations, and files of no sensor."""
     paths = find_files(sources)
     stored = (_located(recipe.reading.annotations, folder) for folder in {path.parent for path in paths})
-    others = [file for each in {reading.annotations, *stored} if each for file in files_of(each)]
-    return find_files(sources, without=others) if others else paths
+    if others := [file for each in {reading.annotations, *stored} if each for file in files_of(each)]:
+        paths = find_files(sources, without=others)
+    of_sensors = [path for path in paths if reading.join and patterns.fields_of(path, [*sources, *recipe.patterns])]
+    if not 0 < len(of_sensors) < len(paths):
+        return paths, []
+    strays = sorted(path.name for path in set(paths).difference(of_sensors))
+    files = f"{counted(len(strays), 'file')} whose sensor the model's pattern does not tell"
+    return of_sensors, [f"Warning: left out {files}: {listed(strays, most=3, width=200)}."]
 
 
 def spellings(channels: Sequence[Column], recipe: Recipe) -> tuple[str, ...]:
@@ -122,6 +128,12 @@ def annotated_like(recipe: Recipe, sheets: list[Sheet], label: str, reading: Rea
         labelled |= zip(own, results, strict=True)
         notes += remarks
     return [labelled.get(sheet, sheet) for sheet in sheets], notes
+
+
+def _holds_tables(folder: Path, recipe: Recipe) -> bool:
+    stretches = recipe.reading.annotations
+    others = (stretches.file, stretches.names) if stretches else ()
+    return any(has_suffix(file, TABLES) and file.name not in others for file in folder.iterdir())
 
 
 def _tail(path: str, folder: str) -> str:

@@ -15,6 +15,7 @@ from jobs.tables.annotations import annotated, files_of
 from jobs.tables.channels import read_channels
 from jobs.tables.files import find_files, passed_over
 from jobs.tables.patterns import fields_of
+from jobs.tables.row_order import recorded_places
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
 from jobs.tables.subjects import Subjects, identify
@@ -44,6 +45,7 @@ class Samples:
     truth: targets.Truth | None  # None without a target
     subjects: Subjects
     notes: list[str]
+    places: np.ndarray | None  # of a shuffled table's rows, by its clock
 
 
 def read_samples(job: Job) -> Samples:
@@ -55,8 +57,9 @@ def read_files(job: Job, start: "Model | None" = None) -> tuple[list[Sheet], lis
     data = job.data
     request = request_for(job)
     if start and not data.is_format_1:
-        paths = remembered.data_files(data.files, data, start.recipe)
-        return remembered.read_like(start, paths, request, data.model_dump(exclude_defaults=True))
+        paths, strays = remembered.data_files(remembered.layouts(start.recipe, data.files), data, start.recipe)
+        sheets, notes = remembered.read_like(start, paths, request, data.model_dump(exclude_defaults=True))
+        return sheets, notes + strays
     stretches = files_of(data.annotations) if data.annotations else []
     paths = find_files(data.files, without=stretches)
     sheets, notes = read_sheets(paths, request)
@@ -74,7 +77,7 @@ def request_for(job: Job, precise: bool = False) -> Request:
     needed = (*(() if data.annotations else dict.fromkeys(chain(*every))), *_groups(data), *data.features)
     is_partial = data.features and not precise and not data.join
     only = (*needed, *data.categorical, *data.ignore, *clocks) if is_partial else None
-    exact = (lambda _: False) if data.is_format_1 else partial(keeps_all_digits, clocks)
+    exact = partial(keeps_all_digits, clocks)
     return Request(data, needed, as_text, only, precise, fields_of=partial(fields_of, patterns=data.files), exact=exact)
 
 
@@ -103,13 +106,14 @@ def samples_of(
         notes += [*describe_timeline(timeline), *time_notes]
     elif data.join:
         raise InputError("data.join needs data.windows. For single samples, set data.windows.size to 1.")
+    places = None if timeline or data.is_format_1 else recorded_places(sheets)
     channels, column_notes = read_channels(sheets, timeline, job, roles, subjects[0])
     if timeline:
         truth = truth._replace(values=timeline.nearest(truth.values)) if truth else None
         subjects = None if subjects[0] is None else timeline.nearest(subjects[0]), subjects[1]
     if truth and truth.values.dtype == np.float64:
         channels = Features(channels.columns, channels.values.astype(np.float64, copy=False))
-    return Samples(data, sheets, timeline, channels, truth, subjects, notes + column_notes)
+    return Samples(data, sheets, timeline, channels, truth, subjects, notes + column_notes, places)
 
 
 def with_targets(sheets: list[Sheet], names: Sequence[str], join: str | None) -> list[Sheet]:

@@ -12,7 +12,7 @@ from jobs.tables import remembered, targets
 from jobs.tables.channels import compacted
 from jobs.tables.limits import check_memory
 from jobs.tables.patterns import portable
-from jobs.tables.samples import Samples, read_files, request_for, samples_of
+from jobs.tables.samples import Samples, read_files, samples_of
 from jobs.tables.screening import suspicions
 from jobs.tables.subjects import subjects_of
 from jobs.tables.windowing import labelled_windows, mixed_windows
@@ -24,8 +24,6 @@ from neat_core.data.timeline import Timeline
 from neat_core.errors import InputError
 from neat_core.names import counted, listed, shown
 from neat_core.signals.windows import GivenWindows, WindowSettings
-
-__all__ = ["load_dataset", "load_datasets", "load_with_rows", "request_for"]
 
 if TYPE_CHECKING:
     from neat_core.model.model import Model
@@ -76,7 +74,7 @@ def _like(start: "Model | None", job: Job, sheets: Sequence[Sheet] = ()) -> Job:
     taken = {
         "missing": data.missing or recipe.missing,
         "windows": data.windows or windows,
-        "join": job.data.join or if_present(data.join),
+        "join": job.data.join or (if_present(data.join) if sheets else data.join),
         "subject": data.subject or (if_present(recipe.subject) if data.subjects == "auto" else None),
     }
     return job.model_copy(update={"data": data.model_copy(update=taken)})
@@ -100,7 +98,8 @@ def _from_samples(samples: Samples, known: Recipe | None) -> tuple[Dataset, np.n
     else:
         keep, truth, left_out = targets.labelled_rows(samples.truth)
         features = samples.channels if keep.all() else compacted(samples.channels, rows=keep)
-        dataset = Dataset(features, *truth, *subjects_of(samples.subjects, keep))
+        places = None if samples.places is None else samples.places[keep]
+        dataset = Dataset(features, *truth, *subjects_of(samples.subjects, keep), recorded_places=places)
     columns = dataset.features.columns
     if any(column.categories is not None for column in columns):
         inputs = sum(len(column.categories or [0]) for column in columns)

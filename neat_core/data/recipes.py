@@ -82,7 +82,8 @@ def windowed(signal: Features, columns: Sequence[Column], starts: np.ndarray, si
 
 def gap_markers(recipe: Recipe, columns: Sequence[Column]) -> frozenset[str]:
     """What marks a gap in a table for a model. A category that the model knows never does."""
-    return MISSING.union(recipe.missing).difference(*(column.categories or () for column in columns))
+    categories = (column.categories or () for column in columns)
+    return MISSING.union(recipe.missing).difference(recipe.reading.not_missing, *categories)
 
 
 def windows_for(

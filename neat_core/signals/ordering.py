@@ -4,6 +4,7 @@ import numpy as np
 
 Rows = range | np.ndarray
 _COUNTER_PERIODS = (2.0**8, 2.0**10, 2.0**12, 2.0**16, 2.0**24, 2.0**31, 2.0**32)
+_BURST = 64  # rows, over which stamps that come in bursts even out
 _SHUFFLED = 8  # rows are shuffled if their usual step is this many times that of the sorted rows
 
 
@@ -53,13 +54,22 @@ def ordered_runs(stamps: np.ndarray) -> list[Rows]:
 def _resets(stamps: np.ndarray) -> np.ndarray:
     """After a reset the clock passes times that it has passed before, so sorting would interleave two signals."""
     steps = np.diff(stamps)
-    sorted_steps = np.diff(np.sort(stamps))
+    in_order = np.sort(stamps)
+    sorted_steps = np.diff(in_order)
     tick = usual_step(steps)
     falls = np.flatnonzero(steps < -1.5 * tick) + 1
     if 5 * np.count_nonzero(steps < 0) > len(steps) and tick > _SHUFFLED * usual_step(sorted_steps):
         if 10 * np.count_nonzero(sorted_steps == 0) > len(steps):
             raise Tangled
         return falls[:0]
-    crowded = np.count_nonzero(sorted_steps < 0.6 * tick) - np.count_nonzero(np.abs(steps) < 0.6 * tick)
-    is_partly_shuffled = 5 * np.count_nonzero(steps < 0) > len(steps) and sorted_steps.all()
-    return falls if crowded > len(falls) and not is_partly_shuffled else falls[:0]
+    if 5 * np.count_nonzero(steps < 0) > len(steps) and sorted_steps.all():
+        return falls[:0]  # shuffled in short parts
+    lags = [1, _BURST] if len(stamps) > 4 * _BURST * len(falls) > 0 else [1]
+    return falls if any(_crowding(stamps, in_order, lag) > lag * len(falls) for lag in lags) else falls[:0]
+
+
+def _crowding(stamps: np.ndarray, in_order: np.ndarray, lag: int) -> int:
+    """How many more rows are unusually near to the row `lag` before, once they are sorted."""
+    spans, sorted_spans = np.abs(stamps[lag:] - stamps[:-lag]), in_order[lag:] - in_order[:-lag]
+    near = 0.65 * usual_step(spans)
+    return int(np.count_nonzero(sorted_spans < near) - np.count_nonzero(spans < near))

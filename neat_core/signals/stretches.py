@@ -72,8 +72,8 @@ def _steady(times: np.ndarray, rows: Rows, after: Break | None) -> Iterator[Stre
         yield Stretch(rows, times[0], np.nan, after=after)
         return
     packets = _Packets(times)
-    holes = packets.firsts[1:][packets.missing > MOST_MISSING]
-    cuts = holes if len(holes) else packets.change_of_rate()
+    change = packets.change_of_rate()
+    cuts = change if len(change) else packets.firsts[1:][packets.missing > MOST_MISSING]
     if not len(cuts):
         yield packets.stretch(rows)._replace(after=after)
         return
@@ -82,7 +82,7 @@ def _steady(times: np.ndarray, rows: Rows, after: Break | None) -> Iterator[Stre
             yield Stretch(rows[low:high], times[low], packets.step, doubt=packets.doubt, after=after)
         else:
             yield from _steady(times[low:high], rows[low:high], after)
-        after = "hole" if len(holes) else "rate change"
+        after = "rate change" if len(change) else "hole"
 
 
 class _Packets:

@@ -1,191 +1,243 @@
-"""Files as loggers and scientists write them: no header, spaces, header blocks, MATLAB and NumPy."""
-
-import gzip
-import subprocess
-import sys
+import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
-import scipy.io
 
-from neat_core.data.file_format import FileFormat
-from tests.jobs.tables.test_forms import save_workbook
-from tests.tables import as_text, assert_holds, random_rows, read, sheet_of, sheet_refusal, values_of, write
+from jobs.job import load_job
+from jobs.tables import load_dataset
+from neat_core.errors import InputError
+from tests.recordings import assert_same, labelled, model_of, people, predicted, recording, save
+from tests.tables import names_of, read, refusal, write
 
-SIGNAL = np.random.default_rng(0).normal(size=(30, 3)).round(3)
-
-
-def lines(template, mark="."):
-    return "".join(template.format(*row) for row in SIGNAL).replace(".", mark)
-
-
-def assert_signal(sheet, names="xyz"):
-    assert sheet.names == list(names)
-    np.testing.assert_array_equal(values_of(sheet), SIGNAL.astype(np.float32))
-
-
-ROWS = {
-    "commas": lines("{},{},{}\n"),
-    "commas and spaces": lines("{}, {}, {}\n"),
-    "single spaces": lines("{} {} {}\n"),
-    "aligned": lines("{:9.3f}{:9.3f}{:16.7e}  \r\n"),
-    "spaces and tabs": lines("{} \t{}  {}\n"),
-    "trailing tabs": lines("{}\t{}\t{}\t\n"),
-    "semicolons and decimal commas": lines("{};{};{}\n", ","),
-    "spaces and decimal commas": lines("{} {} {}\n", ","),
-    "below remarks": "# Trial 4\n# Sample rate: 50 Hz\n" + lines("{} {} {}\n"),
-}
+CLOCK = "Time (s)"
+MEANS = "data.windows={size: 1s, statistics: mean}"
+STRETCHES = [(1, 1, 5, 21, 180), (1, 1, 2, 181, 390), (3, 2, 2, 1, 200), (3, 2, 5, 261, 400), (9, 7, 5, 1, 50)]
+JOB = """data:
+  files: "{sensor}_exp{recording}_user{subject}.txt"
+  columns: [x, y]
+  rate: 50
+  join: sensor
+  annotations: {file: labels.txt, columns: [recording, subject, label, first_row, last_row], names: names.txt}
+  windows: {size: 0.8s, stride: 0.4s, statistics: mean}
+"""
 
 
-@pytest.mark.parametrize("form", ROWS)
-def test_a_file_without_a_header_needs_names_and_loses_no_row(form, tmp_path):
-    path = write(tmp_path / "a.txt", ROWS[form])
-    assert "data.columns=c1..c3" in sheet_refusal(path)
-    assert_signal(sheet_of(path, columns=["c1..c3"]), ["c1", "c2", "c3"])
-    assert_signal(sheet_of(path, ("z",), columns=["x", "y", "z"]))
-    assert "have 3 columns, and data.columns names 2" in sheet_refusal(path, columns=["x", "y"])
+def from_job(path, *overrides, start=None):
+    return load_dataset(load_job([str(path)], None, list(overrides)), start)[0]
 
 
-@pytest.mark.parametrize("stray", ["ERR,1,2", "ERR,ERR,ERR"])
-def test_a_stray_cell_in_the_first_rows_is_not_taken_for_a_title_or_header(stray, tmp_path):
-    for top, rows in ("x,y,z\n", 31), ("x,y,z\n1,2,3\n", 32), ("1,2,3\n", 32):
-        sheet = sheet_of(write(tmp_path / "a.csv", f"{top}{stray}\n{ROWS['commas']}"), columns=list("xyz"))
-        assert len(sheet) == rows
-    assert len(sheet_of(write(tmp_path / "a.csv", f"ERR,1,2\n{ROWS['commas']}"), columns=list("xyz"))) == 31
+@pytest.fixture
+def study(tmp_path):
+    """No header and no clock, a file for each sensor, and the labels in a file of stretches that spells 01 as 1."""
+    random = np.random.default_rng(0)
+    write(tmp_path / "study/labels.txt", "".join(" ".join(map(str, row)) + "\n" for row in STRETCHES))
+    write(tmp_path / "study/names.txt", "2 sit down    \n5 WALK\n7 absent\n")
+    for name in ("acc_exp01_user01", "gyro_exp01_user01", "acc_exp03_user02", "gyro_exp03_user02"):
+        np.savetxt(tmp_path / f"study/{name}.txt", random.normal(size=(400, 2)), "%.4f")
+    return write(tmp_path / "study/job.yaml", JOB).parent
 
 
-def test_a_label_may_be_among_the_named_columns(tmp_path):
-    rows = random_rows()
-    path = write(tmp_path / "a.csv", as_text(rows).partition("\n")[2])
-    assert_holds(read(path, "data.columns=[speed, größe, side, label]")[0], rows)
-    with pytest.raises(ValueError, match="at most 20,000"):
-        FileFormat(columns=["c1..c999999999"])
+def test_joined_files_with_annotations_give_the_windows_of_a_plain_script(study):
+    means, labels = [], []
+    for take, user in (1, 1), (3, 2):
+        signal = np.hstack([np.loadtxt(study / f"{each}_exp0{take}_user0{user}.txt") for each in ("acc", "gyro")])
+        for start in range(0, 361, 20):
+            for own, _, code, first, last in STRETCHES:
+                if own == take and first <= start + 1 and start + 40 <= last:
+                    means.append(signal[start : start + 40].mean(axis=0))
+                    labels.append({2: "sit down", 5: "WALK"}[code])
+    dataset = from_job(study / "job.yaml")
+    assert names_of(dataset) == ["acc_x_mean", "acc_y_mean", "gyro_x_mean", "gyro_y_mean"]
+    np.testing.assert_allclose(dataset.features.values.T, means, atol=1e-6)
+    assert [dataset.target.classes[code] for code in dataset.targets] == labels
+    assert dataset.subject_names == ("01", "02")
 
 
-def test_a_header_in_another_order_wins_over_the_setting(tmp_path):
-    assert_signal(sheet_of(write(tmp_path / "a.csv", "z,y,x\n" + ROWS["commas"]), columns=list("xyz")), "zyx")
-    assert_signal(sheet_of(write(tmp_path / "a.csv", "a,b,z\n" + ROWS["commas"]), columns=list("xyz")))
+def test_the_model_is_the_same_wherever_the_files_lie_and_reads_them_with_no_setting(study, tmp_path):
+    dataset = from_job(study / "job.yaml")
+    model = model_of(dataset)
+    moved = shutil.move(study, tmp_path / "else/where")
+    assert model_of(from_job(moved / "job.yaml")).to_json() == model.to_json()
+    assert_same(labelled(model, [moved]), dataset)
+    table = predicted(model, sorted(moved.glob("*.txt")))
+    assert table.loc[20, ["start", "end", "subject", "recording", "label"]].tolist() == [
+        0.4,
+        1.18,
+        "02",
+        "03",
+        "sit down",
+    ]
+    (moved / "labels.txt").unlink()
+    assert predicted(model, [moved / "*user*.txt"]).prediction.equals(table.prediction)
 
 
-XSENS = "// Start Time: 0\n// Sample rate: 50.0Hz\n// Firmware Version: 2.5.1\nx\ty\tz\n"
-LABVIEW = (
-    "LabVIEW Measurement\t\nSeparator\tTab\nTime\t09:51:39,19\n***End_of_Header***\t\n\t\nChannels\t3\t\t\t\n"
-    "Samples\t30\t30\t30\t\nY_Unit_Label\tN\tm/s^2\tV\t\nX_Dimension\tTime\tTime\tTime\t\n"
-    "Delta_X\t2,0E-2\t2,0E-2\t2,0E-2\t\n***End_of_Header***\t\t\t\t\nX_Value\tx\ty\tz\tComment\n"
-)
-UNITS = {"x": "N", "y": "m/s^2", "z": "V"}
-LOGGERS = {
-    "Xsens": (XSENS + lines(" {}\t{}\t{}\t\n"), 50, {}),
-    "Shimmer": ('"sep=\t"\r\nx\ty\tz\t\r\nN\tm/s^2\tV\t\r\n' + lines("{}\t{}\t{}\t\r\n"), None, UNITS),
-    "LabVIEW": (LABVIEW + lines("\t{}\t{}\t{}\n", ",").replace("\n", "\tstart\n", 1), 50, UNITS),
-    "keys": ("Device,A,B\nSample Rate (kHz),2,\nGain,1,2\nx,y,z\n[N],[m/s^2],[V]\n" + ROWS["commas"], 2000, UNITS),
-    "an interval": ("Sampling interval: 4 ms\nHeart rate: 72\n\nx;y;z\n" + lines("{};{};{}\n"), 250, {}),
-    "two rates": ("Sample rate 10 Hz\nSample rate 20 Hz\nx,y,z\n" + ROWS["commas"], None, {}),
-    "another separator": ("sep=:\nx:y:z\n" + lines("{}:{}:{}\n"), None, {}),
-    "NumPy": ("# x y z\n" + ROWS["aligned"], None, {}),
-}
+def test_a_run_that_starts_from_a_model_takes_its_windows_rate_and_reading(study):
+    dataset = from_job(study / "job.yaml")
+    job = load_job([str(study / "*user*.txt")], ["label"], [])
+    again, _ = load_dataset(job, model_of(dataset))
+    assert_same(again, dataset)
+    assert again.recipe == dataset.recipe
 
 
-@pytest.mark.parametrize("expected", [(), ("z",)])
-@pytest.mark.parametrize("logger", LOGGERS)
-def test_a_loggers_file_gives_its_columns_rate_and_units(logger, expected, tmp_path):
-    text, rate, units = LOGGERS[logger]
-    sheet = sheet_of(write(tmp_path / "a.txt.gz", gzip.compress(text.encode())), expected)
-    assert_signal(sheet)
-    assert (sheet.rate, {name: sheet.units[name] for name in sheet.names if name in sheet.units}) == (rate, units)
-
-
-@pytest.mark.parametrize("skipped", [[], [1], [1, 3]])
-def test_a_row_of_units_is_still_the_first_for_skip_rows(skipped, tmp_path):
-    rows = [list("xyz"), ["g", "deg/s", "°C"], *SIGNAL.tolist()]
-    for path in write(tmp_path / "a.csv", as_text(rows[1:], rows[0])), save_workbook(tmp_path / "a.xlsx", Data=rows):
-        sheet = sheet_of(path, skip_rows=skipped)
-        kept = np.delete(SIGNAL, 1, axis=0) if 3 in skipped else SIGNAL
-        np.testing.assert_array_equal(values_of(sheet), kept.astype(np.float32))
-        assert "line 3," in str(sheet.fault(0, "x", "bad"))
-
-
-def test_single_spaces_may_leave_a_cell_empty(tmp_path):
-    sheet = sheet_of(write(tmp_path / "a.txt", "x y z\n1 2 3\n4  6\n7 8 9\n"), delimiter=" ")
-    np.testing.assert_array_equal(sheet.numbers("y"), [2, np.nan, 8])
-
-
-ARRAYS = {
-    "vectors.mat": lambda path: scipy.io.savemat(path, {"fs": 50, **dict(zip("xyz", SIGNAL.T, strict=True))}),
-    "numbered.mat": lambda path: scipy.io.savemat(
-        path, {"X097RPM": 1797, "Fs": 50.0} | {f"X097_{name}": SIGNAL[:, [at]] for at, name in enumerate("xyz")}
-    ),
-    "vectors.npz": lambda path: np.savez(path, sample_rate=50, **dict(zip("xyz", SIGNAL.T, strict=True))),
-}
-
-
-@pytest.mark.parametrize("name", ARRAYS)
-def test_variables_become_columns(name, tmp_path):
-    ARRAYS[name](tmp_path / name)
-    sheet = sheet_of(tmp_path / name)
-    assert_signal(sheet)
-    assert sheet.rate == 50
-
-
-@pytest.mark.parametrize("array", [SIGNAL, SIGNAL.T, SIGNAL.astype(">f8")])
-def test_a_matrix_is_read_along_its_longer_side(array, tmp_path):
-    np.save(tmp_path / "a.npy", array)
-    assert "data.columns=c1..c3" in sheet_refusal(tmp_path / "a.npy")
-    assert_signal(sheet_of(tmp_path / "a.npy", columns=list("xyz")))
-    scipy.io.savemat(tmp_path / "a.mat", {"trial": {"acc": array, "unit": "g", "gains": [1, 2]}})
-    assert_signal(sheet_of(tmp_path / "a.mat"), [f"trial.acc_{at}" for at in (1, 2, 3)])
-
-
-def test_a_target_shows_which_side_of_a_matrix_is_its_rows(tmp_path):
-    np.savez(tmp_path / "a.npz", X=SIGNAL.T, label=["a", "b", "a"])
-    dataset, _ = read(tmp_path / "a.npz")
-    assert (dataset.features.values.shape, dataset.target.classes) == ((30, 3), ("a", "b"))
-
-
-def test_variables_that_are_numbered_by_file_are_matched_by_pattern(tmp_path):
-    paths = [tmp_path / f"{number}.mat" for number in (1, 2)]
-    for path in paths:
-        scipy.io.savemat(path, {f"run{path.stem}_x": SIGNAL[:, 0], f"run{path.stem}_y": SIGNAL[:, 1]})
-    assert '{run_x: "run*_x", run_y: "run*_y"}' in sheet_refusal(paths)
-    assert sheet_of(paths[1], variables={"b": "*_y"}).numbers("b")[0] == np.float32(SIGNAL[0, 1])
-    assert "matches run1_x, run1_y" in sheet_refusal(paths[0], variables={"b": "run*"})
-
-
-def test_arrays_that_are_no_table_are_refused(tmp_path):
-    np.save(tmp_path / "objects.npy", np.array([{}, {}]))
-    np.savez(tmp_path / "objects.npz", x=np.array([{}, {}]))
-    np.save(tmp_path / "cube.npy", np.zeros((4, 5, 6)))
-    write(tmp_path / "new.mat", b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM" + bytes(400))
-    causes = {"objects.npy": "Python objects", "objects.npz": "Python objects", "cube.npy": "4 by 5", "new.mat": "-v7"}
-    for name, cause in causes.items():
-        assert cause in sheet_refusal(tmp_path / name)
-
-
-def test_matlab_files_are_read_by_commands_that_start_quickly(tmp_path):
-    ARRAYS["vectors.mat"](tmp_path / "a.mat")
-    program = (
-        "from jobs.commands.quick_start import start_quickly; start_quickly()\n"
-        "from pathlib import Path; from jobs.tables.sheets import read_sheets, Request\n"
-        "from neat_core.data.file_format import FileFormat\n"
-        f"assert read_sheets([Path({str(tmp_path / 'a.mat')!r})], Request(FileFormat(), ()))[0][0].rate == 50"
+def test_a_model_of_joined_files_takes_one_table_with_all_channels(study, tmp_path):
+    model = model_of(from_job(study / "job.yaml"))
+    signal = np.hstack([np.loadtxt(study / f"{sensor}_exp01_user01.txt") for sensor in ("acc", "gyro")])
+    frame = pd.DataFrame(signal, columns=["acc_x", "acc_y", "gyro_x", "gyro_y"])
+    expected = predicted(model, [study / "*01.txt"]).p_WALK
+    np.testing.assert_allclose(model.predict_proba(frame)[:, 0], expected, rtol=1e-5)
+    np.testing.assert_allclose(
+        predicted(model, [save(frame, tmp_path / "all_exp1_user1.txt")]).p_WALK, expected, rtol=1e-5
     )
-    subprocess.run([sys.executable, "-c", program], check=True)
 
 
-SAVERS = {
-    "a.csv": lambda frame, path: frame.to_csv(path, index=False),
-    "a.parquet": lambda frame, path: frame.to_parquet(path),
-    "a.npz": lambda frame, path: np.savez(path, **frame),
-    "a.mat": lambda frame, path: scipy.io.savemat(path, {name: frame[name].to_numpy() for name in frame}),
-}
+def test_files_that_cannot_be_aligned_are_named(study):
+    lines = (study / "gyro_exp03_user02.txt").read_text().splitlines(keepends=True)
+    write(study / "gyro_exp03_user02.txt", "".join(lines[::2]))
+    assert "have 400 and 200 rows" in refusal(study / "job.yaml")
+    (study / "gyro_exp03_user02.txt").unlink()
+    assert "acc_exp03_user02.txt has no partner for gyro" in read(study / "job.yaml")[1]
 
 
-@pytest.mark.parametrize("name", SAVERS)
-def test_only_columns_that_rounding_would_harm_keep_64_bits(name, tmp_path):
-    frame = pd.DataFrame({"x": SIGNAL[:, 0], "strain": 8_400_000 + SIGNAL[:, 1] / 4, "level": 10_000_000.4})
-    SAVERS[name](frame, tmp_path / name)
-    sheet = sheet_of(tmp_path / name, missing=["10000000"])
-    assert sheet.numbers("x").dtype == np.float32
-    assert sheet.numbers("strain").tolist() == frame.strain.tolist()
-    assert sheet.numbers("level").tolist() == frame.level.tolist()
+def sensor_files(folder):
+    """Each sensor measures the time itself. One has the labels, the other is faster, starts later and has a hole."""
+    for person in range(2):
+        slow, fast = np.arange(150) / 12.5, np.delete(0.33 + np.arange(600) / 50, range(200, 250))
+        frame = pd.DataFrame({"time_s": slow, "x": slow + person, "label": np.where(slow < 5, "no", "yes")})
+        save(frame, folder / f"p{person}_pressure.csv")
+        save(
+            pd.DataFrame({"time_ms": fast * 1000, "x": fast + person, "y": np.sin(fast)}), folder / f"p{person}_acc.csv"
+        )
+    return folder / "{subject}_{sensor}.csv"
+
+
+def test_sensors_at_different_rates_and_starts_are_brought_to_one_clock(tmp_path):
+    dataset, _ = read(sensor_files(tmp_path), MEANS, "data.join=sensor", "data.ignore=acc_y")
+    assert (names_of(dataset), dataset.recipe.sampling.rate) == (["pressure_x_mean", "acc_x_mean"], 50)
+    starts = np.array([0.33, 1.33, 2.33, 3.33, 5.33, 6.33, 7.33, 8.33, 9.33, 10.33])
+    np.testing.assert_allclose(dataset.features.values[:, :10], [starts + 0.49] * 2, atol=1e-3)
+    assert dataset.targets[:10].tolist() == [0] * 4 + [1] * 6
+    model = model_of(dataset)
+    np.testing.assert_allclose(predicted(model, [tmp_path / "p0*"]).start, starts)
+    save(pd.read_csv(tmp_path / "p0_pressure.csv")[::2], tmp_path / "p0_pressure.csv")
+    with pytest.raises(InputError, match=r"at 6\.25 Hz, and the model needs 12\.5 Hz"):
+        predicted(model, [tmp_path])
+
+
+@pytest.mark.parametrize("origin", [0, 1.7e9])
+def test_stretches_in_time_label_the_rows_from_their_start_to_their_end(origin, tmp_path):
+    expected, _ = read(people(tmp_path / "labelled"), MEANS)
+    folder = tmp_path / "bare"
+    people(folder, lambda frame, _: frame.drop(columns="label").assign(**{CLOCK: frame[CLOCK] + origin}))
+    rows = "".join(f"p{n}.csv,4,8,yes\np{n},0,4,no\nbare/p{n}.csv,8,11.98,no\n" for n in range(3))
+    path = write(folder / "labels.csv", f"file,start,end,label\n{rows}")
+    dataset, _ = read(folder, MEANS, f"data.annotations.file={path}", f"data.annotations.from_start={origin > 0}")
+    assert_same(dataset, expected)
+    assert_same(labelled(model_of(dataset), [folder]), expected)
+    if origin:
+        assert "from_start" in refusal(folder, MEANS, f"data.annotations={path}")
+
+
+def test_each_recording_may_have_a_file_of_stretches_with_dates(tmp_path):
+    expected, _ = read(people(tmp_path / "labelled"), MEANS)
+    for person in range(3):
+        frame = recording(person)
+        frame[CLOCK] = pd.Timestamp("2024-01-01 10:00") + pd.to_timedelta(np.arange(600) * 20, unit="ms")
+        save(frame.drop(columns="label"), tmp_path / f"signals/p{person}.csv")
+        rows = [
+            f"2024-01-01 10:00:{at:02},2024-01-01 10:00:{at + 4:02},{label}"
+            for at, label in [(0, "no"), (4, "yes"), (8, "no")]
+        ]
+        write(tmp_path / f"labels/p{person}.csv", "\n".join(["start,end,label", *rows]))
+    dataset, _ = read(
+        tmp_path / "signals/{subject}.csv", MEANS, f"data.annotations='{tmp_path}/labels/{{subject}}.csv'"
+    )
+    assert_same(dataset, expected)
+    assert_same(labelled(model_of(dataset), [tmp_path / "signals"]), expected)
+
+
+@pytest.mark.parametrize(
+    ("listing", "problem"),
+    [
+        ("first_row,last_row,label\n1,300,a\n301,600,b\n", "does not say to which file"),
+        (
+            "file,first_row,last_row,label\np0,1,300,a\np0,200,600,b\n",
+            "line 3, column 'first_row': the stretch overlaps",
+        ),
+        ("file,first_row,last_row,label\np0,0,300,a\n", "count from 1"),
+        ("file,first_row,last_row,label\np0,9,3,a\n", "ends before it starts"),
+        ("file,from,to,label\np0,1,300,a\n", "data.annotations.columns"),
+    ],
+)
+def test_annotations_that_could_mislabel_are_refused(listing, problem, tmp_path):
+    path = write(tmp_path / "labels.csv", listing)
+    assert problem in refusal(people(tmp_path / "data"), MEANS, f"data.annotations={path}")
+
+
+def test_the_stretches_of_one_file_are_not_laid_over_another(tmp_path):
+    first, second, _ = people(tmp_path, lambda frame, _: frame.drop(columns="label"))
+    path = write(tmp_path / "labels.csv", "first_row,last_row,label\n1,300,a\n301,600,b\n")
+    model = model_of(read(first, MEANS, f"data.annotations={path}")[0])
+    assert "label" not in predicted(model, [second])
+    with pytest.raises(InputError, match="does not say to which file"):
+        labelled(model, [second])
+
+
+def test_dropped_and_renamed_labels_are_remembered_and_break_no_recording(tmp_path):
+    codes = np.repeat([0, 1, 2, 3], [75, 125, 200, 200])
+    paths = people(tmp_path, lambda frame, _: frame.assign(label=codes))
+    dataset, _ = read(paths, MEANS, "data.drop_labels=[0]", "data.rename_labels={1: up, 2: down, 3: up}")
+    assert (dataset.target.classes, dataset.window_starts[:2].tolist()) == (("down", "up"), [100, 150])
+    assert_same(labelled(model_of(dataset), paths), dataset)
+    assert "0" in labelled(model_of(dataset), paths, "data.drop_labels=[]").target.classes
+
+
+def test_labels_and_subjects_come_from_folders_also_for_a_model(tmp_path):
+    for index, name in enumerate(["walk/ann/1", "walk/bo/1", "sit down/ann/2", "sit down/bo/1"]):
+        save(recording(index)[["x", "y"]], tmp_path / f"study/{name}.csv", header=False)
+    job = load_job(
+        [str(tmp_path / "study/{label}/{subject}/{recording}.csv")],
+        None,
+        ["data.columns=[x, y]", "data.rate=50", MEANS],
+    )
+    dataset, _ = load_dataset(job)
+    assert (names_of(dataset), dataset.target.classes) == (["x_mean", "y_mean"], ("sit down", "walk"))
+    assert_same(labelled(model_of(dataset), [tmp_path / "study"]), dataset)
+    ordinary = recording(2).assign(label="sit down")[["label", "y", "x"]]
+    found = labelled(model_of(dataset), [save(ordinary, tmp_path / "any/other/file.csv")])
+    np.testing.assert_array_equal(found.features.values, dataset.features.values[:, :12])
+    assert found.targets.tolist() == [0] * 12
+
+
+def test_a_remembered_format_serves_its_own_files_and_spoils_no_other(tmp_path):
+    frame = recording().drop(columns=CLOCK).replace({"no": "café"})
+    header, rows = frame.to_csv(index=False).split("\n", 1)
+    own = write(tmp_path / "own.csv", f"{header}\nwarming up,0,café\n{rows}".encode("cp1252"))
+    dataset, _ = read(own, "data.encoding=cp1252", "data.skip_rows=1")
+    assert len(dataset) == 600
+    assert_same(labelled(model_of(dataset), [own]), dataset)
+    assert_same(labelled(model_of(dataset), [save(frame, tmp_path / "plain.csv")]), dataset)
+
+
+def test_remembered_names_are_not_laid_over_another_header(tmp_path):
+    frame = recording().drop(columns=CLOCK)
+    dataset, _ = read(save(frame, tmp_path / "own.csv", header=False), "data.columns=[x, y, label]")
+    with pytest.raises(InputError, match="has no column 'x'"):
+        predicted(model_of(dataset), [save(frame.rename(columns={"x": "speed", "y": "load"}), tmp_path / "other.csv")])
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [
+        np.arange(600) / 50 + 3,
+        1_700_000_000_000_000_001 + np.arange(600) * 20_000_000,
+        pd.date_range("2024-01-01", periods=600, freq="20ms", tz="UTC"),
+    ],
+)
+def test_predict_gives_times_in_the_clocks_own_terms_and_python_the_same_table(stamps, tmp_path):
+    model = model_of(read(people(tmp_path), MEANS)[0])
+    frame = recording().drop(columns=CLOCK).assign(stamp=stamps, subject="ann")
+    table = predicted(model, [save(frame, tmp_path / "new.csv")])
+    assert (table.start.tolist(), table.end.tolist()) == (list(stamps[::50]), list(stamps[49::50]))
+    assert (table.label.tolist(), set(table.subject)) == (frame.label[::50].tolist(), {"ann"})
+    pd.testing.assert_frame_equal(model.predict_table(frame).to_pandas(), table)
