@@ -2,7 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from neat_core.names import listed
+
+if TYPE_CHECKING:
+    from neat_core.evaluation.every_window import EveryWindow
 
 
 def duration(seconds: float) -> str:
@@ -20,6 +25,18 @@ def figures(by_name: Mapping[str, float | None]) -> str:
 def warnings_in(notes: Iterable[str]) -> list[str]:
     """The notes that bear on whether a score can be trusted. They stand beside it wherever it is shown."""
     return [note for note in notes if note.startswith("Warning")]
+
+
+def every_window_words(found: "EveryWindow | None") -> Iterator[str]:
+    """Nothing where the score on windows of one label already tells all."""
+    if found and found["mixed_rows"]:
+        yield (
+            f"On every window, with the {found['mixed_rows']:,} in which the label changes, the balanced accuracy is "
+            f"{found['balanced_accuracy']:.3f}."
+        )
+    if found and (missed := found["episodes_without_pure_window"]):
+        counts = (f"{name} ({count:,} of {found['episodes'][name]:,})" for name, count in missed.items())
+        yield f"Episodes too short to have a window of their own: {listed(counts)}."
 
 
 def text_table(rows: Sequence[Sequence[Any]]) -> Iterator[str]:

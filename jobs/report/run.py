@@ -14,7 +14,7 @@ from jobs.storage.files import write_atomically
 from jobs.storage.folder import RunFolder
 from jobs.storage.metrics import Line, Tally, read_metrics
 from jobs.storage.records import Start, Summary
-from jobs.text import words
+from jobs.text import every_window_words, words
 from neat_core.data.balancing import BalanceReport
 from neat_core.errors import InputError
 from neat_core.evaluation.scores import main_key, main_score
@@ -90,6 +90,7 @@ def _answer(summary: Summary, start: Start, folder: RunFolder) -> dict[str, Any]
         "interval": summary["interval"],
         "held_out_subjects": subjects if is_held_out else [],
         "is_adapted": bool(folder.read_job().start_from),
+        "every_window": list(every_window_words(summary.get("every_window"))),
         "warnings": folder.read_warnings(),
         "rivals": _rivals(summary),
         "by_class": bars(scores["recall_by_class"] if "recall_by_class" in scores else scores["r2_by_target"]),

@@ -1,11 +1,11 @@
 """A finished run's summary as text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from jobs.storage.folder import RunFolder
 from jobs.storage.records import Summary
-from jobs.text import cell_text, duration, text_table, words
+from jobs.text import cell_text, duration, every_window_words, text_table, words
 from neat_core.evaluation.intervals import ScoreInterval
 from neat_core.evaluation.scores import Scores, main_key, main_score, single_figures
 
@@ -23,10 +23,9 @@ def describe_summary(summary: Summary, folder: RunFolder) -> str:
     return "\n".join([ended, *result, f"\nModel: {folder.model}", f"Report: {folder.report}"])
 
 
-def describe_scores(scores: Scores, interval: ScoreInterval | None, connections: int, warnings: list[str]) -> str:
+def describe_scores(scores: Scores, connections: int, remarks: Iterable[str]) -> str:
     title = f"A model of {connections} connections, on {scores['rows']:,} rows:\n"
-    table = _score_table("", {"all": scores})
-    return "\n".join([title, *table, f"\n{headline(scores, interval)}", *warnings, *_breakdown(scores)])
+    return "\n".join([title, *_score_table("", {"all": scores}), "", *remarks, *_breakdown(scores)])
 
 
 def headline(scores: Scores, interval: ScoreInterval | None) -> str:
@@ -69,6 +68,7 @@ def _table_result(summary: Summary, folder: RunFolder) -> Iterator[str]:
     if failure := summary["baselines_failure"]:
         yield f"  The baselines could not be fitted: {failure}"
     yield f"\n{headline(scores, summary['interval'])}"
+    yield from every_window_words(summary.get("every_window"))
     yield from folder.read_warnings()
     yield from _breakdown(scores)
     yield from _front(summary, folder.path)

@@ -50,7 +50,7 @@ def conclude(run: Run, learner: Learner, tally: Tally, fit_baselines: Baselines 
     }
     if isinstance(learner.problem, Adaptation):
         saved = learner.problem.saved
-        rows = scored_rows(split, run.job.seed)[assessment["scored_on"]]
+        rows = scored_rows(dataset, split, run.job.seed)[assessment["scored_on"]]
         results["start_from"] = {"scores": scores_on(saved, dataset, rows), "is_returned": model is saved}
     conclusion = Conclusion(model, dataset.features.columns, results, time.perf_counter() - began)
     return write_summary(run, learner, tally, conclusion)

@@ -5,6 +5,7 @@ from typing import NotRequired, TypedDict
 
 from pydantic import JsonValue
 
+from neat_core.evaluation.every_window import EveryWindow
 from neat_core.evaluation.intervals import ScoreInterval
 from neat_core.evaluation.scores import Part, Scores
 
@@ -91,6 +92,7 @@ class Results(TypedDict):
     scored_on: Part
     scores: dict[Part, Scores]
     interval: NotRequired[ScoreInterval | None]
+    every_window: NotRequired[EveryWindow | None]
     importance: NotRequired[dict[str, float]]
     baselines: dict[str, Scores]
     baselines_failure: NotRequired[str | None]

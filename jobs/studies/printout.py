@@ -1,6 +1,7 @@
 """A study's findings as text, and the table and sentences that its report shares."""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 from jobs.studies.findings import Contender, Finding
 from jobs.studies.folder import StudyFolder
@@ -49,6 +50,11 @@ def remarks(finding: Finding) -> Iterator[str]:
     yield from finding.warnings[:MOST_WARNINGS]
     if len(finding.warnings) > MOST_WARNINGS:
         yield f"results.csv has {len(finding.warnings) - MOST_WARNINGS:,} more warnings."
+    summaries = [result.summary for result in finding.leader_results if result.summary]
+    windows = [summary["every_window"] for summary in summaries if summary["every_window"]]
+    if any(found["mixed_rows"] for found in windows):
+        mean = fmean(found["balanced_accuracy"] for found in windows)
+        yield f"On every window, also those in which the label changes, the runs' mean score is {mean:.3f}."
     if finding.is_pooled:
         how = "their classes" if finding.key != "r2" else "the target more than their own rows do"
         yield f"The subjects differ in {how}, so all their rows are scored together."
@@ -62,8 +68,7 @@ def remarks(finding: Finding) -> Iterator[str]:
             f"Choosing within each fold, by its validation rows alone, scores {_score_text(nested.mean)}{span}. "
             "Quote this figure for the method with its tuning: no test subject had a part in it."
         )
-    failures = (result.summary["baselines_failure"] for result in finding.leader_results if result.summary)
-    if failed := list(filter(None, failures)):
+    if failed := [summary["baselines_failure"] for summary in summaries if summary["baselines_failure"]]:
         yield f"The baselines could not be fitted in {len(failed)} runs: {failed[0]}"
 
 

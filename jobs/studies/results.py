@@ -12,6 +12,7 @@ from jobs.storage.records import Summary
 from jobs.studies.folder import StudyFolder
 from jobs.studies.plan import PlanEntry
 from jobs.tables.writing import write_table
+from neat_core.evaluation.every_window import EveryWindow
 from neat_core.evaluation.scores import Part, Scores, main_key, main_score, single_figures
 
 STATES = "finished", "running", "paused", "waiting", "failed"
@@ -30,6 +31,7 @@ class Abstract(TypedDict):
     generations: int
     unseen_subjects: list[str]
     warnings: list[str]
+    every_window: EveryWindow | None
 
 
 class Result(NamedTuple):
@@ -96,6 +98,7 @@ def _abstract(summary: Summary, folder: RunFolder) -> Abstract:
         "connections": summary["connections"],
         "generations": summary["generations"],
         "unseen_subjects": [subject for subject in tested if subject not in trained],
+        "every_window": summary.get("every_window"),
         "warnings": folder.read_warnings(),
     }
 
@@ -108,11 +111,13 @@ def _row(result: Result) -> dict[str, Any]:
     if summary is None:
         return row | ({"failure": result.failure.splitlines()[-1]} if result.failure else {})
     key = main_key(result.scores)
+    windows = summary["every_window"]
     return {
         **row,
         "scored_on": summary["scored_on"],
         "rows": result.scores["rows"],
         **single_figures(result.scores),
+        **({f"every_window_{key}": windows["balanced_accuracy"]} if windows else {}),
         f"validation_{key}": result.validation_score,
         **{f"{name}_{key}": scores[key] for name, scores in summary["baselines"].items()},
         "connections": summary["connections"],

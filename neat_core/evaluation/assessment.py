@@ -6,7 +6,8 @@ import numpy as np
 
 from neat_core.data.dataset import Dataset
 from neat_core.data.splitting import Split
-from neat_core.evaluation.baselines import sample
+from neat_core.evaluation.baselines import pure_if_any, sample
+from neat_core.evaluation.every_window import EveryWindow, every_window
 from neat_core.evaluation.importance import input_importance
 from neat_core.evaluation.intervals import ScoreInterval, score_interval
 from neat_core.evaluation.scores import Part, Scores, scores
@@ -19,13 +20,14 @@ class Assessment(TypedDict):
     scored_on: Part
     scores: dict[Part, Scores]
     interval: ScoreInterval | None
+    every_window: EveryWindow | None
     importance: dict[str, float]
 
 
 def assess(dataset: Dataset, split: Split, model: Model, before_refit: Model, seed: int) -> Assessment:
     """The refit learns the validation rows, so those are for the champion from before it."""
     models: dict[Part, Model] = {"train": model, "validation": before_refit, "test": model}
-    parts = scored_rows(split, seed)
+    parts = scored_rows(dataset, split, seed)
     outputs = {part: models[part].outputs(dataset.features, rows) for part, rows in parts.items()}
     headline = list(parts)[-1]
     # Validation rows come first, because people choose columns by their importance.
@@ -36,18 +38,19 @@ def assess(dataset: Dataset, split: Split, model: Model, before_refit: Model, se
         "scored_on": headline,
         "scores": {part: scores(dataset, rows, outputs[part]) for part, rows in parts.items()},
         "interval": score_interval(dataset, parts[headline], outputs[headline]),
+        "every_window": every_window(models[headline], dataset, getattr(split, headline)),
         "importance": {name: fall for name, fall in importance.items() if name in needed},
     }
 
 
-def scored_rows(split: Split, seed: int) -> dict[Part, np.ndarray]:
-    """Of each part that has any."""
+def scored_rows(dataset: Dataset, split: Split, seed: int) -> dict[Part, np.ndarray]:
+    """Of each part that has any. Training may have used windows of two labels, but these scores do not."""
     parts: dict[Part, np.ndarray] = {
         "train": sample(split.train, MAX_SEEN_ROWS, seed),
         "validation": sample(split.validation, MAX_SEEN_ROWS, seed),
         "test": split.test,
     }
-    return {part: rows for part, rows in parts.items() if len(rows)}
+    return {part: pure_if_any(dataset, rows) for part, rows in parts.items() if len(rows)}
 
 
 def scores_on(model: Model, dataset: Dataset, rows: np.ndarray) -> Scores:

@@ -9,6 +9,7 @@ import numpy as np
 from neat_core.data.dataset import Dataset
 from neat_core.data.encoding import Encoding
 from neat_core.data.splitting import Split
+from neat_core.evaluation.every_window import pure_rows
 from neat_core.evaluation.scores import Scores, scores
 
 # These bound the time whatever the table's size.
@@ -42,7 +43,7 @@ def _score_baselines(dataset: Dataset, split: Split, seed: int) -> dict[str, Sco
     width = len(encoding.inputs)
     outputs = dataset.target.outputs
     seen = _sample_by_class(dataset, seen, MAX_FIT_WORK // (width * outputs), seed)
-    scored = sample(scored, min(MAX_SCORED_ROWS, MAX_SCORED_CELLS // width), seed)
+    scored = sample(pure_if_any(dataset, scored), min(MAX_SCORED_ROWS, MAX_SCORED_CELLS // width), seed)
     known, unknown = (encoding.apply(dataset.features, rows).T.astype(np.float64) for rows in (seen, scored))
 
     results = {}
@@ -53,6 +54,11 @@ def _score_baselines(dataset: Dataset, split: Split, seed: int) -> dict[str, Sco
         seconds = time.perf_counter() - began
         results[name] = scores(dataset, scored, predicted) | Scores(fitted_rows=len(seen), seconds=seconds)
     return results
+
+
+def pure_if_any(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    pure = pure_rows(dataset, rows)
+    return pure if len(pure) else rows
 
 
 def sample(rows: np.ndarray, limit: int, seed: int) -> np.ndarray:

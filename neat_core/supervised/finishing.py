@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neat_core.evaluation.assessment import scores_on
-from neat_core.evaluation.baselines import sample
+from neat_core.evaluation.baselines import pure_if_any, sample
 from neat_core.evaluation.scores import main_score
 from neat_core.genome.arrays import Population
 from neat_core.model.model import Model
@@ -58,5 +58,6 @@ def finish(table: PreparedTable, planner: Planner, archive: Archive, generations
 def _front_scores(table: PreparedTable, front: Population) -> list[float | None]:
     split = table.split
     rows = sample(split.validation if len(split.validation) else split.train, FRONT_ROWS, table.settings.seed)
+    rows = pure_if_any(table.dataset, rows)
     models = (table.model_of(front.take([index])) for index in range(front.size))
     return [main_score(scores_on(model, table.dataset, rows)) for model in models]

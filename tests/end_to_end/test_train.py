@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pyarrow.csv
 import pytest
 from sklearn.metrics import balanced_accuracy_score
@@ -133,3 +134,19 @@ def test_a_refused_run_does_not_block_the_corrected_command(tmp_path):
     train(tmp_path / "run", target="lable").wait(2)
     assert not (tmp_path / "run").exists()
     train(tmp_path / "run").wait(0)
+
+
+@pytest.mark.parametrize("label", ["pure", "majority"])
+def test_the_score_on_every_window_stands_beside_that_on_windows_of_one_label(tmp_path, label):
+    labels = np.arange(3000) // 150 % 2
+    for subject in range(4):
+        signal = np.random.default_rng(subject).normal(2 * labels)
+        pd.DataFrame({"x": signal, "label": labels}).to_csv(tmp_path / f"p{subject}.csv", index=False)
+    run, settings = tmp_path / "run", {"data.windows.size": 100, "data.windows.label": label, "baselines": True}
+    printed = train(run, settings, data=tmp_path / "*.csv").wait(0).out
+    summary = summary_of(run)
+    assert summary["scores"]["test"]["rows"] == summary["baselines"]["gradient_boosting"]["rows"] == 20
+    assert summary["every_window"]["rows"] == 30
+    evaluated = Command("evaluate", run, tmp_path / "p0.csv").wait(0).out
+    for text in printed, evaluated, (run / "report.html").read_text():
+        assert "On every window, with the 10 in which the label changes" in text

@@ -23,6 +23,7 @@ def result(subject, test, validation=None, setting="a", seed=0, baseline=None):
         "baselines_failure": None,
         "connections": 10,
         "warnings": [],
+        "every_window": None,
     }
     return Result(PlanEntry("", "y", {"k": setting}, (subject,) if subject else (), seed), "finished", None, summary)
 

@@ -8,7 +8,7 @@ from jobs.runs.stopping import Stop
 from jobs.studies.plan import variants_of
 from jobs.studies.sharing import RunEvaluator, SharedWorkers, TableHandle
 from jobs.studies.tables import read_tables
-from jobs.tables import load_dataset, training
+from jobs.tables import load_dataset, samples
 from neat_core.evaluator import ThreadEvaluator
 from tests.forked import WATCH
 
@@ -23,8 +23,8 @@ def jobs(tmp_path):
 
 
 def test_the_files_are_read_once_and_give_the_tables_of_single_runs(jobs, monkeypatch):
-    readings, read_sheets = [], training.read_sheets
-    monkeypatch.setattr(training, "read_sheets", lambda *arguments: readings.append(1) or read_sheets(*arguments))
+    readings, read_sheets = [], samples.read_sheets
+    monkeypatch.setattr(samples, "read_sheets", lambda *arguments: readings.append(1) or read_sheets(*arguments))
     tables = read_tables(jobs)
     assert len(readings) == 1
     for job, (dataset, *_) in zip(jobs, tables, strict=True):
