@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from neat_core.data.splitting import split
+from neat_core.settings.schema import DataSettings
 from tests.tables import names_of, read, refusal, write
 
 PEOPLE = "ann", "bo", "cy", "di"
@@ -175,6 +177,15 @@ def test_a_clock_is_no_feature_in_any_order(tmp_path, name, order):
     path = save(tmp_path / "a.csv", frame[::-1] if order == "falling" else frame.sample(frac=1, random_state=0))
     assert names_of(read(path)[0]) == ["mark", "y"]
     assert names_of(read(path, f"data.features=[{name}]")[0]) == [name]
+
+
+def test_shuffled_rows_of_a_recording_are_held_out_in_stretches_of_their_clock(tmp_path):
+    drift = np.convolve(np.random.default_rng(0).normal(size=1019), np.ones(20), "valid")
+    frame = pd.DataFrame({"time": np.arange(1000) / 50, "x": drift, "label": np.arange(1000) // 250 % 2})
+    frame = frame.sample(frac=1, random_state=0)
+    parts = split(read(save(tmp_path / "a.csv", frame))[0], DataSettings(), 0)
+    recorded = frame.index.to_numpy()
+    assert np.abs(recorded[parts.train, None] - recorded[parts.test]).min() > 5
 
 
 def test_measured_times_and_sorted_columns_stay_features(tmp_path):
