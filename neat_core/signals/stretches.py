@@ -47,8 +47,12 @@ def stretches_of(stamps: np.ndarray) -> list[Stretch]:
     if not len(steps):
         return [Stretch(range(len(stamps)), stamps.sum(), np.nan)]
     least, most = steps.min(), steps.max()
-    if least > 0 and most < 1.001 * least:  # a clean clock, which is worth a short cut
+    if least > 0 and most < 1.001 * least:  # a clean clock is worth a short cut
         return [Stretch(range(len(stamps)), stamps[0], (stamps[-1] - stamps[0]) / len(steps))]
+    if least > most / 2:  # and so is one that only jitters
+        stretch = _fitted(range(len(stamps)), stamps, np.arange(len(stamps)))
+        if stretch.doubt * len(steps) < 1:
+            return [stretch]
     found: list[Stretch] = []
     for rows in ordered_runs(stamps):
         found += _steady(picked(stamps, rows), rows, "reset" if found else None)
@@ -65,6 +69,17 @@ def counted_stretches(rows: range, lost: np.ndarray) -> Iterator[Stretch]:
     for low, high in pairwise([0, *places[counts > MOST_MISSING], len(rows)]):
         before, until = lost.searchsorted([low + 1, high])
         yield Stretch(rows[low:high], float(low + before), 1.0, lost[before:until] - low, after="hole" if low else None)
+
+
+def _fitted(rows: Rows, times: np.ndarray, places: np.ndarray) -> Stretch:
+    """The line through the centres of both halves of some samples, which jitter hardly moves."""
+    half = len(times) // 2
+    if not half:
+        return Stretch(rows, times[0], np.nan)
+    since = times - times[0]
+    step = (since[half:].mean() - since[:half].mean()) / (places[half:].mean() - places[:half].mean())
+    strays = since - places * step
+    return Stretch(rows, times[0] + strays.mean(), step, doubt=2 * np.ptp(strays) / since[-1])
 
 
 def _steady(times: np.ndarray, rows: Rows, after: Break | None) -> Iterator[Stretch]:
@@ -130,17 +145,10 @@ class _Packets:
         return self.firsts[:0]
 
     def stretch(self, rows: Rows) -> Stretch:
-        """The line through the centres of both halves, which jitter hardly moves."""
         places = self.firsts + np.cumsum(np.append(0, self.missing))
         whole = slice(1 if self.size > 1 else 0, None)
-        since, at = self.times[whole] - self.times[0], places[whole]
-        half = len(at) // 2
-        if not half:
-            return Stretch(rows, self.times[0], np.nan)
-        step = (since[half:].mean() - since[:half].mean()) / (at[half:].mean() - at[:half].mean())
-        strays = since - at * step
-        doubt = 2 * np.ptp(strays) / np.ptp(since)
-        return Stretch(rows, self.times[0] + strays.mean(), step, np.repeat(self.firsts[1:], self.missing), doubt)
+        fitted = _fitted(rows, self.times[whole], places[whole])
+        return fitted._replace(missing=np.repeat(self.firsts[1:], self.missing))
 
     def _lateness(self, places: np.ndarray) -> np.ndarray:
         since = self.times - self.times[0]
