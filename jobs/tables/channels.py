@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from itertools import accumulate
 
 import numpy as np
+import pyarrow as pa
 
 from jobs.data_settings import JobData
 from jobs.job import Job
@@ -30,6 +31,8 @@ def read_channels(
     clocks = _clocks(sheets, timeline, data, roles)
     notes = [f"Left out as a clock or row counter (data.features can keep it): {listed(clocks)}."] if clocks else []
     roles = [*roles, *clocks, *_fields_with_a_role(sheets, data)]
+    if timeline and not data.is_format_1:
+        _release(sheets, roles)
     by_sensor = timeline.sheets_by_sensor() if timeline else {"": list(sheets)}
     _check_named(by_sensor, data)
     rows: dict[str, Features] = {}
@@ -80,6 +83,14 @@ def _clocks(sheets: Sequence[Sheet], timeline: Timeline | None, data: JobData, r
     clocks += [data.time] if data.time and data.time != NO_CLOCK and not timeline else []
     named = Names((*data.ignore, *data.categorical))
     return [name for name in dict.fromkeys(clocks) if not named.find(name)]
+
+
+def _release(sheets: Sequence[Sheet], names: Sequence[str]) -> None:
+    """A clock and the labels take half as much memory as six channels."""
+    for sheet in sheets:
+        for name in filter(sheet.find, names):
+            sheet.release(name)
+    pa.default_memory_pool().release_unused()
 
 
 def _fields_with_a_role(sheets: Sequence[Sheet], data: JobData) -> list[str]:

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Samples:
     data: JobData  # with the subject that was found
-    sheets: list[Sheet]  # without the columns that became channels
+    sheets: list[Sheet]  # whose columns have been released
     timeline: Timeline | None  # None for a table, whose samples are its rows
     channels: Features
     truth: targets.Truth | None  # None without a target
@@ -88,11 +88,11 @@ def keeps_all_digits(clocks: Collection[str], name: str) -> bool:
 def samples_of(
     job: Job, sheets: list[Sheet], notes: list[str], known: Recipe | None = None, as_recordings: bool = False
 ) -> Samples:
-    """The samples get the rate of a `known` model."""
-    sheets, label_notes = _labelled(job.data, sheets, known)
+    """The samples get the rate of a `known` model. The list of sheets is used up, so that no column is held twice."""
+    sheets[:], label_notes = _labelled(job.data, sheets, known)
     _check_sheets(sheets, job.data)
     who = identify(sheets, job.data)
-    sheets, data = who.sheets, who.data
+    sheets[:], data = who.sheets, who.data
     job = job.model_copy(update={"data": data})
     notes = [*notes, *label_notes, *who.notes]
     truth = _truth(job, sheets) if data.targets else None
