@@ -85,7 +85,8 @@ def _times(recordings: Sequence[Edges]) -> list[pa.Array]:
     else:
         seconds = np.hstack([track.times(edges) for track, edges in recordings])
         per_second = (source.per_second or 1) if source.clock else (1 if source.per_second else np.nan)
-        times = np.round(seconds * per_second, 9)
+        digits = 6 - round(np.log10(per_second)) if per_second > 1 else 6  # beyond microseconds lies rounding noise
+        times = np.round(seconds * per_second, digits)
     return [as_written(own, source.form) for own in times]
 
 

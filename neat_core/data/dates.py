@@ -40,7 +40,8 @@ def read_moments(cells: pa.Array) -> Moments:
 def as_written(times: np.ndarray, form: Form) -> pa.Array:
     """Times in a clock's own terms again."""
     if form == "number":
-        return pa.array(times, from_pandas=True)
+        is_count = ((times % 1 == 0) & (times > 1e9) & (times < 2**63)).all()  # as a float, it would print as 1.7e+12
+        return pa.array(times.astype(np.int64) if is_count else times, from_pandas=True)
     micros = pa.array(np.rint((times % DAY if form == "time of day" else times) * 1e6), from_pandas=True)
     kind = pa.time64("us") if form == "time of day" else pa.timestamp("us", "UTC" if form == "zoned date" else None)
     return micros.cast(pa.int64()).cast(kind)

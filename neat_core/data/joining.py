@@ -1,7 +1,7 @@
 """Laying the files of several sensors side by side."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from math import isnan
+from math import inf, isnan
 from pathlib import Path
 
 from neat_core.data.sheet import Sheet
@@ -33,34 +33,50 @@ def split_channel(channel: str, sheets: Mapping[str, Sequence[Sheet]]) -> tuple[
     return next(((sensor, name) for sensor, name in splits if sheets[sensor][0].find(name)), splits[0])
 
 
-def partners(sheets: Sequence[Sheet], join: str, sensors: Sequence[str]) -> tuple[list[list[Sheet]], list[str]]:
+def partners(
+    tracks: Mapping[Sheet, Sequence[Track]], join: str, sensors: Sequence[str]
+) -> tuple[list[list[Sheet]], list[str]]:
     """For each recording its sheets, in the order of `sensors`, and notes on the files that are left out."""
     lookup = Names(sensors)
-    found: dict[frozenset[tuple[str, str | float]], dict[str, Sheet]] = {}
+    by_fields: dict[frozenset[tuple[str, str | float]], list[tuple[str, Sheet]]] = {}
     unused = []
-    for sheet in sheets:
-        sensor = lookup.find(sensor_of(sheet, join))
-        if sensor is None:
-            unused.append(Path(sheet.source).name)
-            continue
+    for sheet in tracks:
         fields = frozenset((name, meaning(value)) for name, value in sheet.fields.items() if name != sheet.find(join))
-        other = found.setdefault(fields, {}).setdefault(sensor, sheet)
-        if other is not sheet:
-            raise InputError(
-                f"{other.source} and {sheet.source} have the same fields, so their partners cannot be told. In "
-                "data.files, make the part in which they differ a field, such as {recording}."
-            )
-    whole = [[own[sensor] for sensor in sensors] for own in found.values() if len(own) == len(sensors)]
+        if sensor := lookup.find(sensor_of(sheet, join)):
+            by_fields.setdefault(fields, []).append((sensor, sheet))
+        else:
+            unused.append(Path(sheet.source).name)
+    found = [own for alike in by_fields.values() for own in _at_one_time(alike, tracks)]
+    whole = [[own[sensor] for sensor in sensors] for own in found if len(own) == len(sensors)]
     lonely = [
-        f"{sheet.source} has no partner for {listed(sensor for sensor in sensors if sensor not in own)}"
-        for own in found.values()
-        for sheet in list(own.values())[: len(sensors) - len(own)][:1]
+        f"{next(iter(own.values())).source} has no partner for {listed(each for each in sensors if each not in own)}"
+        for own in found
+        if len(own) < len(sensors)
     ]
     if len(whole) < max(len(lonely), 1):
         cause = listed(lonely, most=3, width=400) or f"no file is of the sensors {listed(sensors)}"
         raise InputError(f"data.join: {cause}. Partners have equal fields, apart from {{{join}}}.")
     notes = [f"Warning: left out {counted(len(lonely), 'recording')}: {listed(lonely, width=400)}."] if lonely else []
     return whole, notes + ([f"Left out, as the model has no such sensor: {listed(unused, most=3)}."] if unused else [])
+
+
+def _at_one_time(alike: list[tuple[str, Sheet]], tracks: Mapping[Sheet, Sequence[Track]]) -> list[dict[str, Sheet]]:
+    """Of several files of one sensor with equal fields, only the clock can tell the partners."""
+    if len(dict(alike)) == len(alike):
+        return [dict(alike)]
+    starts = {sheet: min(track.stretch.start for track in tracks[sheet]) for _, sheet in alike}
+    found: list[dict[str, Sheet]] = []
+    end = -inf
+    for sensor, sheet in sorted(alike, key=lambda pair: starts[pair[1]]):
+        if starts[sheet] > end:
+            found.append({})
+        end = max(end, starts[sheet], *(track.stretch.end for track in tracks[sheet]))
+        if (other := found[-1].setdefault(sensor, sheet)) is not sheet:
+            raise InputError(
+                f"{other.source} and {sheet.source} have the same fields and times, so their partners cannot be told. "
+                "In data.files, make the part in which they differ a field, such as {recording}."
+            )
+    return found
 
 
 def overlaps(sensors: Sequence[Sequence[Track]], keys: Sequence[str]) -> Iterator[tuple[Track, ...]]:

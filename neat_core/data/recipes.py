@@ -94,12 +94,15 @@ def windows_for(
         return None, []
     if recipe.sampling is None and not timing.time:
         timing = timing.model_copy(update={"time": NO_CLOCK})  # such a model was trained on rows as they stood
-    keys = tuple(filter(None, (recipe.windows.recording, recipe.subject)))
     channels = tuple(column.name for column in source_columns(columns, recipe))
+    named = tuple(filter(None, (recipe.windows.recording, recipe.subject)))
+    # Where training had a file for each subject or recording, one table may hold them all.
+    usual = [name for name in ("recording", "subject") if recipe.sampling and not Names(channels).find(name)]
+    keys = (*named, *usual)
     is_joined = timing.join and any(sheet.find(timing.join) in sheet.fields for sheet in sheets)
     sensors = recipe.sampling.sensors if recipe.sampling and is_joined else ()
     timeline, notes = timeline_of(sheets, Layout(timing, keys, channels, sensors, recipe.windows.size, recipe))
-    for name in keys:
+    for name in named:
         without = [sheet.source for sheet in sheets if not sheet.find(name)]
         if without and not any(f"{{{name}}}" in pattern for pattern in recipe.patterns):
             notes.append(f"No column {name!r} in {listed(without)}: it is taken to be the same in every row.")

@@ -18,7 +18,8 @@ from neat_core.signals.stretches import Stretch
 from neat_core.signals.units import seconds_in
 
 _ENOUGH_TO_JUDGE = 8  # rows, for their rate
-_MOST_RAISED = 1000  # times: more would be a mistake, and fill the memory
+_A_LITTLE_SLOWER = 0.1  # such a signal lacks next to nothing
+_MOST_RAISED = 100  # times: more would be a mistake, and fill the memory
 
 
 class Layout(NamedTuple):
@@ -44,6 +45,10 @@ def timeline_of(sheets: Sequence[Sheet], layout: Layout) -> tuple[Timeline, list
     together, notes = _side_by_side(tracks, layout)
     sampling = _sampling(together, sources, layout)
     recordings = [Recording.of(own, sampling.rate) for own in together if not _is_debris(own, sampling)]
+    for own, samples in recordings:
+        if samples > _MOST_RAISED * max(track.stretch.samples for track in own):
+            slower = f"over {_MOST_RAISED} times slower than {sampling.rate:g} Hz"
+            raise InputError(f"{own[0].source.sheet.source} is {slower}. Lower data.rate, or set data.time_unit.")
     timeline = Timeline(sources, recordings, sampling)
     return timeline, [*notes, *changes_made(timeline)]
 
@@ -61,7 +66,7 @@ def _tracks(source: Timed, has_steps: bool) -> list[Track]:
 def _side_by_side(tracks: dict[Sheet, list[Track]], layout: Layout) -> tuple[list[tuple[Track, ...]], list[str]]:
     if not layout.sensors or not layout.timing.join:
         return [(track,) for own in tracks.values() for track in own], []
-    partners, notes = joining.partners(list(tracks), layout.timing.join, layout.sensors)
+    partners, notes = joining.partners(tracks, layout.timing.join, layout.sensors)
     together = []
     for sheets in partners:
         common = list(joining.overlaps([tracks[sheet] for sheet in sheets], layout.keys))
@@ -91,8 +96,6 @@ def _sampling(together: Sequence[tuple[Track, ...]], sources: Sequence[Timed], l
     for sensor, tracks in zip(layout.sensors or ("",), zip(*together, strict=True), strict=True):
         if slow := [track.stretch for track in tracks if _is_too_slow(track.stretch, rate)]:
             slowest[sensor] = lowest_rate(slow)
-    if any(stretch.step * rate > _MOST_RAISED and stretch.samples >= _ENOUGH_TO_JUDGE for stretch in fastest):
-        raise InputError(f"Some files are over {_MOST_RAISED:,} times slower than {rate:g} Hz. Lower data.rate.")
     return Sampling(rate=rate, is_per_second=is_per_second, slowest=slowest, sensors=layout.sensors)
 
 
@@ -102,7 +105,7 @@ def _holds(stretch: Stretch, window: int | str) -> bool:
 
 
 def _is_slower(stretch: Stretch, rate: float) -> bool:
-    return stretch.step * rate > 1 and not stretch.has_rate(rate)
+    return bool(stretch.step * rate > 1 + _A_LITTLE_SLOWER + stretch.doubt)
 
 
 def _is_too_slow(stretch: Stretch, rate: float) -> bool:

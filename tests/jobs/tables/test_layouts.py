@@ -241,3 +241,21 @@ def test_predict_gives_times_in_the_clocks_own_terms_and_python_the_same_table(s
     assert (table.start.tolist(), table.end.tolist()) == (list(stamps[::50]), list(stamps[49::50]))
     assert (table.label.tolist(), set(table.subject)) == (frame.label[::50].tolist(), {"ann"})
     pd.testing.assert_frame_equal(model.predict_table(frame).to_pandas(), table)
+
+
+def test_files_with_equal_fields_find_their_partners_by_the_clock(tmp_path):
+    for take, (first, second) in enumerate(["ab", "ba"]):
+        frame = recording(take)
+        frame[CLOCK] += 100 * take
+        save(frame[[CLOCK, "x", "label"]], tmp_path / f"acc-{first}.csv")
+        save(frame[[CLOCK]].assign(x=frame.y), tmp_path / f"gyro-{second}.csv")
+    dataset, _ = read(tmp_path / "{sensor}-*.csv", MEANS, "data.join=sensor", "data.subjects=none")
+    whole = people(tmp_path / "whole")[:2]
+    np.testing.assert_array_equal(dataset.features.values, read(whole, MEANS)[0].features.values)
+
+
+def test_one_table_may_hold_the_subjects_that_training_had_in_files(tmp_path):
+    dataset, _ = read(people(tmp_path), MEANS)
+    table = pd.concat(recording(person).assign(subject=person) for person in range(3)).sort_values([CLOCK, "subject"])
+    assert_same(labelled(model_of(dataset), [save(table, tmp_path / "all.csv")]), dataset)
+    assert predicted(model_of(dataset), [save(table[:0], tmp_path / "none.csv")]).empty
