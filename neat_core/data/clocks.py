@@ -20,6 +20,7 @@ _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-zµμ]+")
 _TIME_WORD = re.compile(r"\w*time|(time)?stamps?|ts|date|epoch|elapsed|clock|ticks?|unix|utc|zeit(stempel)?|tiempo")
 _COUNTER = re.compile(r"(sample|packet|frame|seq|sequence)(counter|count|index|idx|number|num|no|nr|id)?|counter")
 _EPOCH = 9.4e8, 2.6e9  # the seconds from 1970 to the years 2000 and 2050
+_DAYS_TO_1970 = 25_569
 _FEWEST_ROWS = 10
 _PROBE_ROWS = 50_000
 _COARSEST = 60  # seconds. Rows that share a coarser stamp have the date of their recording, and no clock
@@ -72,8 +73,8 @@ def read_clock(sheet: Sheet, name: str) -> Clock:
     if form != "number" or pa.types.is_duration(sheet.column(name).type):
         return Clock(name, unwrapped(stamps, DAY) if form == "time of day" else stamps, 1.0, form)
     stamps = unwrapped(stamps)
-    unit = per_second(sheet.units.get(sheet.spelling(name), "")) or _unit_in(name) or _unit_since_1970(stamps)
-    return Clock(name, stamps, unit)
+    stated = per_second(sheet.units.get(sheet.spelling(name), "")) or _unit_in(name)
+    return Clock(name, stamps, stated or _unit_since_1970(stamps) or _unit_of_spreadsheets(stamps))
 
 
 def read_times(sheet: Sheet, name: str) -> Moments:
@@ -114,6 +115,12 @@ def _unit_since_1970(stamps: np.ndarray) -> float | None:
             steps = np.abs(np.diff(stamps[:10_000]))
             return count if steps.min(where=steps > 0, initial=np.inf) <= _COARSEST * count else None
     return None
+
+
+def _unit_of_spreadsheets(stamps: np.ndarray) -> float | None:
+    """They count days since 1900."""
+    is_a_date = len(stamps) > 1 and _EPOCH[0] < (stamps[0] - _DAYS_TO_1970) * DAY < _EPOCH[1]
+    return 1 / DAY if is_a_date and usual_step(np.diff(stamps[:1000])) < 2 / DAY else None
 
 
 def _holds_moments(sheet: Sheet, name: str) -> bool:

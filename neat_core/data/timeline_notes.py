@@ -56,8 +56,11 @@ def _resampling(timeline: Timeline) -> Iterator[str]:
             if sampling.rate and not track.stretch.has_rate(sampling.rate):
                 by_rate.setdefault(float(f"{1 / track.stretch.step:.3g}"), []).append(track.source)
     if by_rate and sampling.rate:
-        found = (f"{rate_text(rate, sampling)} ({_files(sources)})" for rate, sources in by_rate.items())
-        yield f"Resampled to one rate, {rate_text(sampling.rate, sampling)}, from {listed(found, most=4, width=500)}."
+        tracks = (track for recording in timeline.recordings for track in recording.tracks)
+        kept = _files(track.source for track in tracks if track.stretch.has_rate(sampling.rate))
+        rate = rate_text(sampling.rate, sampling) + (f" (as in {kept})" if kept else "")
+        found = (f"{rate_text(own, sampling)} ({_files(sources)})" for own, sources in by_rate.items())
+        yield f"Resampled to one rate, {rate}, from {listed(found, most=4, width=500)}."
 
 
 def _are_moved(rows: Rows) -> bool:
@@ -65,4 +68,4 @@ def _are_moved(rows: Rows) -> bool:
 
 
 def _files(sources: Iterable[Timed]) -> str:
-    return listed(dict.fromkeys(Path(source.sheet.source).name for source in sources), most=3, width=120)
+    return listed(dict.fromkeys(Path(source.sheet.source).name for source in sources), most=2, width=120)

@@ -121,11 +121,12 @@ def timed(sheet: Sheet, name: str | None, timing: Timing, keys: Sequence[str]) -
         runs = runs_of(sheet, keys)
         return Timed(sheet, [(run.start, each) for run in runs for each in counted_stretches(run, sheet.lost_samples)])
     clock = read_clock(sheet, name)
+    unit = _unit_of(clock, timing)
     try:
         stretches = [
             (rows[0], stretch._replace(rows=_within(rows, stretch.rows)))
             for rows in groups_of(sheet, keys)
-            for stretch in stretches_of(picked(clock.stamps, rows))
+            for stretch in stretches_of(picked(clock.stamps, rows), unit)
         ]
     except Tangled:
         raise InputError(
@@ -133,10 +134,10 @@ def timed(sheet: Sheet, name: str | None, timing: Timing, keys: Sequence[str]) -
             "sorted. Name the columns that tell such rows apart in data.subject and data.windows.recording, or set "
             f"data.time to a finer clock, or to {NO_CLOCK} to take the rows as they stand."
         ) from None
-    return Timed(sheet, stretches, name, unit_of(clock, timing), clock.form, clock.is_counter)
+    return Timed(sheet, stretches, name, unit, clock.form, clock.is_counter)
 
 
-def unit_of(clock: Clock, timing: Timing) -> float | None:
+def _unit_of(clock: Clock, timing: Timing) -> float | None:
     return PER_SECOND[timing.time_unit] if timing.time_unit and clock.form == "number" else clock.per_second
 
 

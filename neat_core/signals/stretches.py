@@ -15,6 +15,7 @@ SAME_RATE = 0.02  # two devices that are set to one rate may differ by this shar
 NONE_MISSING = np.empty(0, np.int64)
 _UNEVEN_HOLE = 20  # usual steps, for a clock so uneven that its long steps mean nothing
 _LARGEST_BURST = 64
+_LONGEST_PAUSE = 0.6  # seconds between bursts
 _CATCHING_UP = 16  # stamps, within which a late clock is back on time
 _FEW_STAMPS = 32
 
@@ -41,7 +42,7 @@ class Stretch(NamedTuple):
         return not abs(rate * self.step - 1) > SAME_RATE + self.doubt  # so an unknown step fits any rate
 
 
-def stretches_of(stamps: np.ndarray) -> list[Stretch]:
+def stretches_of(stamps: np.ndarray, per_second: float | None = None) -> list[Stretch]:
     """Every row is in one stretch. Raises Tangled."""
     steps = np.diff(stamps)
     if not len(steps):
@@ -53,9 +54,11 @@ def stretches_of(stamps: np.ndarray) -> list[Stretch]:
         stretch = _fitted(range(len(stamps)), stamps, np.arange(len(stamps)))
         if stretch.doubt * len(steps) < 1:
             return [stretch]
+    # Bursts further apart than this are short recordings. Whole numbers of an unknown unit are taken for ms here.
+    pause = _LONGEST_PAUSE * (per_second or (1 if (stamps[:100] % 1).any() else 1000))
     found: list[Stretch] = []
     for rows in ordered_runs(stamps):
-        found += _steady(picked(stamps, rows), rows, "reset" if found else None)
+        found += _steady(picked(stamps, rows), rows, "reset" if found else None, pause)
     return found
 
 
@@ -82,11 +85,11 @@ def _fitted(rows: Rows, times: np.ndarray, places: np.ndarray) -> Stretch:
     return Stretch(rows, times[0] + strays.mean(), step, doubt=2 * np.ptp(strays) / since[-1])
 
 
-def _steady(times: np.ndarray, rows: Rows, after: Break | None) -> Iterator[Stretch]:
+def _steady(times: np.ndarray, rows: Rows, after: Break | None, pause: float) -> Iterator[Stretch]:
     if times[0] == times[-1]:
         yield Stretch(rows, times[0], np.nan, after=after)
         return
-    packets = _Packets(times)
+    packets = _Packets(times, pause)
     change = packets.change_of_rate()
     cuts = change if len(change) else packets.firsts[1:][packets.missing > MOST_MISSING]
     if not len(cuts):
@@ -96,15 +99,15 @@ def _steady(times: np.ndarray, rows: Rows, after: Break | None) -> Iterator[Stre
         if times[high - 1] - times[low] < _FEW_STAMPS * packets.tick and high - low < _FEW_STAMPS * packets.size:
             yield Stretch(rows[low:high], times[low], packets.step, doubt=packets.doubt, after=after)
         else:
-            yield from _steady(times[low:high], rows[low:high], after)
+            yield from _steady(times[low:high], rows[low:high], after, pause)
         after = "rate change" if len(change) else "hole"
 
 
 class _Packets:
     """Sorted stamps as packets: rows that share a stamp, or that arrived in one burst. Most hold one row."""
 
-    def __init__(self, times: np.ndarray) -> None:
-        self.firsts = _packet_starts(times)
+    def __init__(self, times: np.ndarray, pause: float) -> None:
+        self.firsts = _packet_starts(times, pause)
         self.times = times[self.firsts]
         self.gaps = np.diff(self.times)
         self.counts = np.diff(self.firsts)
@@ -155,11 +158,13 @@ class _Packets:
         return since - places * (since[-1] / places[-1])
 
 
-def _packet_starts(times: np.ndarray) -> np.ndarray:
+def _packet_starts(times: np.ndarray, longest_pause: float) -> np.ndarray:
     steps = np.diff(times, prepend=-np.inf)
     pauses = np.flatnonzero(steps > (MOST_MISSING + 1.5) * usual_step(steps[1:]))
     sizes = np.diff(pauses, append=len(times))
     is_in_bursts = len(pauses) >= 8 and sizes.max() <= _LARGEST_BURST and np.quantile(sizes, 0.2) > 1
-    if is_in_bursts and np.median(steps[pauses[1:]]) > np.median(times[pauses + sizes - 1] - times[pauses]):
-        return pauses
+    if is_in_bursts:
+        length = np.median(times[pauses + sizes - 1] - times[pauses])
+        if 3 * length < np.median(steps[pauses[1:]]) < longest_pause:
+            return pauses
     return np.flatnonzero(steps > 0)

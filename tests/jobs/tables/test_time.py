@@ -35,6 +35,7 @@ CLOCKS = {
     "only a unit": {"micros": (ROW * 20_000 + 2**32 - 10**6) % 2**32},
     "seconds since 1970": {"timestamp": 1.7e9 + ROW / 50},
     "nanoseconds since 1970": {"stamp": 1_700_000_000_000_000_001 + ROW * 20_000_000},
+    "a spreadsheet's days": {"time": 45_000.5 + ROW / 50 / 86_400},
     "dates": {"when": MOMENTS},
     "the day first": {"when": MOMENTS.strftime("%d/%m/%Y %H:%M:%S,%f")},
     "the month first": {"when": MOMENTS.strftime("%m/%d/%Y %I:%M:%S.%f %p")},
@@ -107,7 +108,7 @@ def test_recordings_are_brought_to_the_lowest_rate_without_aliasing(tmp_path):
     dataset, notes = read(people(tmp_path, lambda _, person: hum(100 if person else 25, person)), SECOND)
     assert (dataset.recipe.sampling.rate, dataset.recipe.windows.size, len(dataset)) == (25, 25, 36)
     np.testing.assert_allclose(dataset.features.values[0], 0, atol=0.01)
-    assert "Resampled to one rate, 25 Hz, from 100 Hz (p1.csv, p2.csv)" in notes
+    assert "Resampled to one rate, 25 Hz (as in p0.csv), from 100 Hz (p1.csv, p2.csv)" in notes
     raised, _ = read(tmp_path, SECOND, "data.rate=100")
     assert len(predicted(model_of(raised), [tmp_path / "p0.csv"])) == 11
 

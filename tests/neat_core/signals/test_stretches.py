@@ -62,6 +62,13 @@ def test_a_sensor_that_loses_many_samples_keeps_its_rate():
     assert (stretch.samples, stretch.step) == (2000, pytest.approx(0.02))
 
 
+@pytest.mark.parametrize(("rows", "pause"), [(50, 2), (50, 0.2), (20, 60), (100, 5)])
+def test_short_recordings_at_regular_intervals_are_not_taken_for_packets(rows, pause):
+    found = stretches_of(CLEAN + ROW // rows * pause)
+    assert [len(each.rows) for each in found] == [rows] * (2000 // rows)
+    assert [each.step for each in found] == pytest.approx([0.02] * len(found))
+
+
 def test_a_lost_packet_is_a_hole():
     assert shape(np.delete(ROW // 8 * 0.16, range(800, 808))) == [(800, 0, None), (1192, 0, "hole")]
 
