@@ -13,6 +13,7 @@ from jobs.job_text import parse_overrides
 from jobs.tables import remembered, targets
 from jobs.tables.annotations import annotated
 from jobs.tables.patterns import fields_of
+from jobs.tables.remembered_labels import annotated_like
 from jobs.tables.samples import keeps_all_digits, with_targets
 from jobs.tables.source import Request
 from jobs.tables.subjects import identify_leniently, subjects_of
@@ -58,8 +59,8 @@ def read_for(model: Model, sources: Sequence[str | Path], given: Reading, labell
         notes += found
     elif labelled or recipe.windows:
         with suppress(*(() if labelled else (InputError,))):
-            sheets, found = remembered.annotated_like(recipe, sheets, label, reading)
-            notes += found if labelled else []
+            sheets, found = annotated_like(recipe, sheets, label, reading)
+            notes += found
     return Read(with_targets(sheets, model.target.columns, reading.join), reading, recipe, notes)
 
 

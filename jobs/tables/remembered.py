@@ -4,7 +4,6 @@ Files of another layout must not be misread through it. So a file is first read 
 remembered setting of its format comes in only where that does not give the model's columns.
 """
 
-import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,15 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from jobs.data_settings import JobData
-from jobs.tables import patterns
-from jobs.tables.annotations import annotated, files_of
+from jobs.tables import patterns, remembered_labels
 from jobs.tables.files import TABLES, find_files, has_suffix
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
 from neat_core.data.cells import holds_numbers
 from neat_core.data.dataset import Column
 from neat_core.data.file_format import FileFormat
-from neat_core.data.reading import NO_CLOCK, Annotations, Reading, Recipe
+from neat_core.data.reading import NO_CLOCK, Reading, Recipe
 from neat_core.data.recipes import source_columns
 from neat_core.data.sheet import Sheet
 from neat_core.data.timeline import Timeline
@@ -34,7 +32,6 @@ if TYPE_CHECKING:
 Settings = TypeVar("Settings", bound=Reading)
 _MEANINGS = ("not_missing", "rename_labels", "drop_labels", "normalize_probabilities", "join", "subjects")
 _PLACES = ("sheet", "variables")  # a file that has the remembered sheet is of the remembered layout
-_MOST_LEVELS = 4  # of folders above a file, in which its annotations are looked for
 _RISKY = ("encoding", "skip_rows")  # these would also work on a file that does not need them, and spoil it
 
 
@@ -46,10 +43,8 @@ def to_remember(data: JobData, timeline: Timeline | None, paths: Sequence[str]) 
     if clocked := next((source for source in (timeline.sources if timeline else ()) if source.clock), None):
         unit = next((unit for unit, count in PER_SECOND.items() if count == clocked.per_second), None)
         settings |= {"time": clocked.clock, "time_unit": None if clocked.counts_samples else unit}
-    if stretches := data.annotations:
-        folder = os.path.commonpath([Path(path).absolute().parent for path in paths])
-        tails = {"file": _tail(stretches.file, folder), "names": stretches.names and _tail(stretches.names, folder)}
-        settings["annotations"] = stretches.model_copy(update=tails)
+    if data.annotations:
+        settings["annotations"] = remembered_labels.portable(data.annotations, paths)
     return Reading(**settings)
 
 
@@ -77,8 +72,9 @@ def layouts(recipe: Recipe, sources: Sequence[str | Path]) -> list[str]:
 def data_files(sources: Sequence[str], reading: Reading, recipe: Recipe) -> tuple[list[Path], list[str]]:
     """The files, and notes. A folder or the shell's * may bring along annotations, and files of no sensor."""
     paths = find_files(sources)
-    stored = (_located(recipe.reading.annotations, folder) for folder in {path.parent for path in paths})
-    if others := [file for each in {reading.annotations, *stored} if each for file in files_of(each)]:
+    listings = {reading.annotations, *remembered_labels.located(recipe.reading.annotations, paths).values()}
+    names = [name for each in listings if each for name in (each.file, each.names) if name]
+    if others := [file for name in names for file in patterns.matches(Path(name).expanduser())]:
         paths = find_files(sources, without=others)
     of_sensors = [path for path in paths if reading.join and patterns.fields_of(path, [*sources, *recipe.patterns])]
     if not 0 < len(of_sensors) < len(paths):
@@ -115,42 +111,10 @@ def read_like(
     return sheets, notes
 
 
-def annotated_like(recipe: Recipe, sheets: list[Sheet], label: str, reading: Reading) -> tuple[list[Sheet], list[str]]:
-    """Sheets without labels get those of the annotations that lie where the model's lay, if these name them."""
-    by_place: dict[Annotations, list[Sheet]] = {}
-    for sheet in sheets:
-        if not sheet.find(label) and (found := _located(recipe.reading.annotations, Path(sheet.source).parent)):
-            by_place.setdefault(found, []).append(sheet)
-    labelled: dict[Sheet, Sheet] = {}
-    notes = []
-    for found, own in by_place.items():
-        results, remarks = annotated(own, found, label, reading, recipe, must_name_files=True)
-        labelled |= zip(own, results, strict=True)
-        notes += remarks
-    return [labelled.get(sheet, sheet) for sheet in sheets], notes
-
-
 def _holds_tables(folder: Path, recipe: Recipe) -> bool:
     stretches = recipe.reading.annotations
     others = (stretches.file, stretches.names) if stretches else ()
     return any(has_suffix(file, TABLES) and file.name not in others for file in folder.iterdir())
-
-
-def _tail(path: str, folder: str) -> str:
-    """The way from the nearest folder above the data, if that is short enough to say nothing of the machine."""
-    return "/".join([name for name in Path(os.path.relpath(path, folder)).parts if name != ".."][-3:])
-
-
-def _located(stored: Annotations | None, folder: Path) -> Annotations | None:
-    def nearest(tail: str) -> str | None:
-        above = (folder.absolute(), *folder.absolute().parents[:_MOST_LEVELS])
-        return next((str(each / tail) for each in above if patterns.matches(each / tail)), None)
-
-    file = stored and nearest(stored.file)
-    if not stored or not file:
-        return None
-    names = stored.names and (nearest(stored.names) or str(Path(file).parent / stored.names))
-    return stored.model_copy(update={"file": file, "names": names})
 
 
 def _formats(recipe: Recipe, given: Collection[str]) -> list[dict[str, Any]]:

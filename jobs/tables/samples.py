@@ -15,6 +15,7 @@ from jobs.tables.annotations import annotated, files_of
 from jobs.tables.channels import read_channels
 from jobs.tables.files import find_files, passed_over
 from jobs.tables.patterns import fields_of
+from jobs.tables.remembered_labels import annotated_like
 from jobs.tables.row_order import recorded_places
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
@@ -129,7 +130,7 @@ def _labelled(data: JobData, sheets: list[Sheet], known: Recipe | None) -> tuple
     if data.annotations:
         sheets, notes = annotated(sheets, data.annotations, data.targets[0], data, known)
     elif known and data.targets:
-        sheets, notes = remembered.annotated_like(known, sheets, data.targets[0], data)
+        sheets, notes = annotated_like(known, sheets, data.targets[0], data)
     return with_targets(sheets, data.targets, data.join), notes
 
 
