@@ -1,16 +1,20 @@
-"""Compare the windows of the raw watch signal with the published table, and time them on longer signals.
+"""Compare the windows of the raw watch signal with the published table, and time windows and clocks.
 
 Usage: python -m benchmarks.windows DATA    # a folder with watch-raw.parquet and watch/
 """
 
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.running import seconds_of
 from jobs.job import load_job
 from jobs.tables import load_dataset
+from neat_core.signals.resampling import resampled
+from neat_core.signals.stretches import stretches_of
 from neat_core.signals.windows import window_statistics
 
 
@@ -37,6 +41,21 @@ def time_one_channel() -> None:
         print(f"{rows:,} rows, size {size:,}, stride 2: {time.perf_counter() - start:.2f} s a channel")
 
 
+def time_the_clock() -> None:
+    random, rows = np.random.default_rng(0), 3_600_000
+    clean, signal = np.arange(rows) / 1000, random.normal(size=rows).astype(np.float32)
+    work = {
+        "a clean clock": partial(stretches_of, clean),
+        "a clock that jitters": partial(stretches_of, clean + random.uniform(-4e-4, 4e-4, rows)),
+        "shuffled rows": partial(stretches_of, random.permutation(clean)),
+        "one channel to 50 Hz": partial(resampled, signal, 0, 20, rows // 20),
+    }
+    resampled(signal[:1000], 0, 20, 50)  # imports SciPy
+    for name, step in work.items():
+        print(f"an hour at 1 kHz, {name}: {seconds_of(step):.2f} s")
+
+
 if __name__ == "__main__":
     compare(Path(sys.argv[1]))
     time_one_channel()
+    time_the_clock()

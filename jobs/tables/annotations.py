@@ -29,7 +29,7 @@ from neat_core.signals.ordering import Rows
 
 _ROWS, _TIMES = ("first_row", "last_row"), ("start", "end")
 _FILE = "file"
-_CODE_AND_NAME = re.compile(r"""["']?([^\s,;:="']+)["']?[\s,;:=]+["']?(.*?)["']?""")
+CODE_AND_NAME = re.compile(r"""["']?([^\s,;:="']+)["']?[\s,;:=]+["']?(.*?)["']?""")
 
 
 class _Stretches(NamedTuple):
@@ -104,7 +104,7 @@ def _read(annotations: Annotations, label: str) -> _Stretches:
 
 def _named(codes: Sequence[str], file: str | None) -> tuple[str, ...]:
     lines = read_text(Path(file)).splitlines() if file else []
-    names = {found[1]: found[2] for line in lines if (found := _CODE_AND_NAME.fullmatch(line.strip()))}
+    names = {found[1]: found[2] for line in lines if (found := CODE_AND_NAME.fullmatch(line.strip()))}
     lookup = Names(names)
     if file and codes and not any(map(lookup.find, codes)):
         raise InputError(f"{file} names none of the labels {listed(codes)}. Each line needs a code, then its name.")
@@ -131,17 +131,17 @@ def _stretch_keys(stretches: _Stretches, keys: Sequence[str]) -> list[tuple[str,
     columns = []
     for name in keys:
         codes, values = joined_text(stretches.sheets, name)
-        spelled = [_key(value, is_file=name.lower() == _FILE) for value in (*values, "")]
+        spelled = [match_key(value, is_file=name.lower() == _FILE) for value in (*values, "")]
         columns.append([spelled[code] for code in codes])
     return list(zip(*columns, strict=True)) if keys else [()] * len(stretches.codes)
 
 
 def _sheet_key(sheet: Sheet, keys: Sequence[str], row: int) -> tuple[str, ...]:
     cells = (sheet.text(name)[row].as_py() or "" if sheet.find(name) else sheet.source for name in keys)
-    return tuple(_key(cell, is_file=name.lower() == _FILE) for name, cell in zip(keys, cells, strict=True))
+    return tuple(match_key(cell, is_file=name.lower() == _FILE) for name, cell in zip(keys, cells, strict=True))
 
 
-def _key(cell: str, is_file: bool) -> str:
+def match_key(cell: str, is_file: bool) -> str:
     """The same for 01 and 1, and for a file with or without its folder and its suffix."""
     return subject_key(re.sub(r"^.*[/\\]|(\.[A-Za-z]\w{1,6})+$", "", cell) if is_file else cell)
 
