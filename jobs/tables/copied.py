@@ -72,7 +72,8 @@ def _is_copy(pair: Copy, sheets: Sequence[Sheet], ends: np.ndarray, data: JobDat
     is_within_one = (pair.copy.sheet, pair.copy.subject) == (pair.original.sheet, pair.original.subject)
     if is_within_one and not data.windows:
         return False  # the split keeps a table's own equal rows together
-    if not all(sheets[side.sheet].find(data.targets[0]) for side in pair) or (data.windows and not is_within_one):
+    has_labels = bool(data.targets) and all(sheets[side.sheet].find(data.targets[0]) for side in pair)
+    if not has_labels or (data.windows and not is_within_one):
         return True
     # Subjects who rate the same items share their features, and differ in their labels.
     ours, theirs = (_first_labels(side, sheets[side.sheet], ends[side.sheet], data.targets[0]) for side in pair)

@@ -11,7 +11,7 @@ from jobs.tables.patterns import fields_of
 from neat_core.errors import InputError
 from neat_core.names import listed
 
-_LIKELIEST_FIRST = ("subject", "word", "code", "number")
+LIKELIEST_FIRST = ("subject", "word", "code", "number")
 
 
 def check_files_are_subjects(
@@ -59,9 +59,9 @@ def _repeated(places: Sequence[Place]) -> list[Place]:
 
     def rank(place: Place) -> tuple[bool, int, bool, int]:
         is_accidental = min(Counter(place.values).values()) == 1  # as equal minutes are
-        return not all(place.values), _LIKELIEST_FIRST.index(place.kind), is_accidental, -place.distinct
+        return not all(place.values), LIKELIEST_FIRST.index(place.kind), is_accidental, -place.distinct
 
-    return sorted((place for place in places if not place.is_unique and place.kind in _LIKELIEST_FIRST), key=rank)
+    return sorted((place for place in places if not place.is_unique and place.kind in LIKELIEST_FIRST), key=rank)
 
 
 def _is_each_another(places: Sequence[Place], fields: Collection[str]) -> bool:

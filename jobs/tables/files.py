@@ -18,7 +18,7 @@ WORKBOOK = (".xlsx", ".xlsm", ".xls")
 TABLES = TEXT + PARQUET + ARROW + WORKBOOK
 RECORDINGS = (".txt", ".txt.gz", ".dat", ".lvm", ".mat", ".npy", ".npz")  # taken from a folder that has no tables
 _UNDECODED = re.compile("[\ud800-\udfff]")
-_PROSE = ("readme", "license", "licence", "changelog", "notes")
+PROSE = ("readme", "license", "licence", "changelog", "notes")
 
 
 def has_suffix(path: Path, suffixes: tuple[str, ...]) -> bool:
@@ -76,7 +76,7 @@ def _is_lock(file: Path) -> bool:
 def _tables_in(folder: Path) -> list[Path]:
     names = [file.name for file in folder.iterdir() if not file.name.startswith(".") and not _is_lock(file)]
     tables = [name for name in names if name.lower().endswith(TABLES)]
-    others = [name for name in names if name.lower().endswith(RECORDINGS) and not name.lower().startswith(_PROSE)]
+    others = [name for name in names if name.lower().endswith(RECORDINGS) and not name.lower().startswith(PROSE)]
     if not tables and not others:
         inner = next((file for file in folder.glob("*/*") if has_suffix(file, TABLES + RECORDINGS)), None)
         pattern = shlex.quote(f"{folder}/{{subject}}/*{inner.suffix}") if inner else ""

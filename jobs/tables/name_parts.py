@@ -17,7 +17,7 @@ _OCCASION = (
 _GROUP = "clinic|site|hospital|centre|center|lab|group|cohort|ward|study|age|male|female|m|f|control|healthy|train|test"
 OTHER_THAN_SUBJECT = re.compile(f"{_OCCASION}|{_GROUP}|stage|state|position|phase|class|label|type")
 _DATE = r"(?:19|20)\d\d[-_.]?(?:0[1-9]|1[0-2])[-_.]?(?:[0-2]\d|3[01])(?:[T_ -]?\d\d(?:[-_.:]?\d\d){1,2}(?:\.\d+)?)?"
-_PART = re.compile(
+PART = re.compile(
     rf"(?P<date>(?:{_DATE}|\d\d[-.]\d\d[-.]\d\d(?:\d\d)?|1[2-9]\d{{8}}(?:\d{{3}})?)(?!\d))"
     r"|\d+|[A-Z]?[a-z]+(?![^\W\d_A-Z])|[^\W\d_]+"
 )
@@ -52,14 +52,14 @@ def without_suffix(name: str) -> str:
 
 
 def varying_places(stems: Sequence[str]) -> list[Place]:
-    places = _places(stems, _PART)
+    places = _places(stems, PART)
     is_code = places and len({value.isdigit() for value in places[0].values if value}) > 1
     if is_code or _is_irregular(stems):  # random codes, such as K7Q2 and 9XB1, have no parts
         places = _places(stems, _WHOLE_PART)
     if places and all(all(place.values) for place in places):
         return places
     # An added word or folder shifts the parts after it, so an id such as p01 is sought wherever it stands.
-    ids = tuple(next(filter(_follows_prefix, _PART.finditer(stem)), None) for stem in stems)
+    ids = tuple(next(filter(_follows_prefix, PART.finditer(stem)), None) for stem in stems)
     values = tuple(map(_value, ids))
     return [Place(ids, values, "subject", len(set(values))), *places] if all(ids) else places
 

@@ -40,12 +40,12 @@ def candidates(sheets: Sequence[Sheet], roles: Sequence[str]) -> list[Candidate]
 
 def check_other_ids(sheets: Sequence[Sheet], data: JobData, roles: Sequence[str]) -> None:
     """Refuse an id of any kind, such as `device_id`, whose rows all have one label: a model would learn it by heart."""
+    if not data.targets or not all(sheet.find(data.targets[0]) for sheet in sheets):
+        return
     taken = Names((*roles, *data.features, *data.categorical))
     names = [name for name in sheets[0].names if _ID_NAME.fullmatch(name) and not taken.find(name)]
     for name in names:
-        if _is_other_than_subject(name) or not all(
-            sheet.find(name) and sheet.find(data.targets[0]) for sheet in sheets
-        ):
+        if _is_other_than_subject(name) or not all(sheet.find(name) for sheet in sheets):
             continue
         candidate = _candidate(sheets, name)
         if candidate and not candidate.follows_files:

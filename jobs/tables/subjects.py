@@ -58,7 +58,7 @@ def identify(sheets: Sequence[Sheet], data: JobData) -> Identified[JobData]:
     recordings = [who.sheets[index] for index in sorted(set(_recordings(who.sheets, data.join)))]
     if is_open and not found and len(recordings) > 1:
         files = [sheet.source for sheet in recordings]
-        check_files_are_subjects(files, data.files, lambda: _file_labels(recordings, data))
+        check_files_are_subjects(files, data.files, lambda: file_labels(recordings, data.targets))
     return replace(who, notes=notes + who.notes)
 
 
@@ -113,7 +113,8 @@ def _without_copies(who: Identified[JobData]) -> Identified[JobData]:
         copied.keep_partners(marks, _recordings(sheets, data.join), [sheet.fields.get(data.join) for sheet in sheets])
     kept = [copied.without_rows(sheet, own) for sheet, own in zip(sheets, marks, strict=True) if own.any()]
     notes = who.notes + ([] if is_kept.all() else [copied.describe(copies, sheets, int((~is_kept).sum()))])
-    notes += copied.lost_classes(sheets, kept, data.targets[0])
+    if data.targets:
+        notes += copied.lost_classes(sheets, kept, data.targets[0])
     if who.codes is None:
         return replace(who, sheets=kept, notes=notes)
     codes, names = who.codes[is_kept], list(who.names)
@@ -144,13 +145,13 @@ def _merged(names: Sequence[str], merged: Mapping[int, int]) -> list[str]:
     return ["+".join(names[code] for code in sorted(group)) for group in groups]
 
 
-def _file_labels(sheets: Sequence[Sheet], data: JobData) -> list[str] | None:
+def file_labels(sheets: Sequence[Sheet], targets: Sequence[str]) -> list[str] | None:
     """The label of each file, if each has only one."""
-    if len(data.targets) > 1 or not all(sheet.find(data.targets[0]) for sheet in sheets):
+    if len(targets) != 1 or not all(sheet.find(targets[0]) for sheet in sheets):
         return None
     labels = []
     for sheet in sheets:
-        own = sheet.text(data.targets[0]).dictionary
+        own = sheet.text(targets[0]).dictionary
         if len(own) != 1:
             return None
         labels.append(own[0].as_py())
