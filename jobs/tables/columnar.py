@@ -50,15 +50,23 @@ def table_source(batches: Iterable[pa.RecordBatch], schema: pa.Schema, request: 
 
     numbers = {at for at, column in enumerate(schema) if _is_narrowed(column, as_text, request)}
     chosen = (batch.select([at for at, name in enumerate(batch.schema.names) if name in names]) for batch in batches)
-    parts = chain([schema.empty_table()], map(pa.table, chosen))
+    parts = chain([schema.empty_table()], (pa.Table.from_batches([batch]) for batch in chosen))
     if request.reading.is_format_1:
         single = pa.schema(
             (column.name, pa.float32() if at in numbers else column.type) for at, column in enumerate(schema)
         )
         parts = chain(part.cast(single, safe=False) for part in parts)
-    table = narrowed(parts, numbers)
+    table = narrowed((_with_categories(part, as_text) for part in parts), numbers)
     table = table.rename_columns([" ".join(name.split()) for name in table.column_names])
     return Source(table, lambda row: f"row {row + 1}" if row >= 0 else "schema")
+
+
+def _with_categories(table: pa.Table, names: set[str]) -> pa.Table:
+    """Labels and subjects take less memory as positions among their few values."""
+    for at, column in enumerate(table.schema):
+        if column.name in names and column.type in (pa.string(), pa.large_string()):
+            table = table.set_column(at, column.name, table.column(at).dictionary_encode())
+    return table
 
 
 def _is_narrowed(column: pa.Field, as_text: set[str], request: Request) -> bool:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from jobs.tables import grid, loggers
 from jobs.tables.grid import Record
 from jobs.tables.heading import Heading
-from jobs.tables.source import BadLine, Request, among
+from jobs.tables.source import BadLine, Request, SettingNeeded, among
 from neat_core.data.cells import holds_numbers, spelled_as_number, trimmed
 from neat_core.errors import InputError
 from neat_core.names import counted, shown
@@ -140,4 +140,5 @@ def refusal(found: Sequence[tuple[str, BadLine]]) -> InputError:
         "To drop such lines, use --set data.drop_bad_lines=true. "
         "A line that is in every file, such as a footer, can be listed in data.skip_rows."
     )
-    return InputError("\n".join([f"Found {counted(len(found), 'bad line')} in {files}:", *lines, *more, advice]))
+    message = "\n".join([f"Found {counted(len(found), 'bad line')} in {files}:", *lines, *more, advice])
+    return SettingNeeded(message, "drop_bad_lines", True)

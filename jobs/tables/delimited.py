@@ -94,7 +94,8 @@ class DelimitedFile:
     def _source(self, table: pa.Table, parser: Parser) -> Source:
         heading = self._heading
         rate = loggers.stated_rate(heading.above)
-        return Source(table, self._place, parser.find_mark, rate, heading.units, len(heading.unit_rows))
+        source = Source(table, self._place, parser.find_mark, rate, heading.units, len(heading.unit_rows))
+        return source._replace(replaced_header=heading.replaced)
 
     def _records(self) -> Iterator[Record]:
         """Those below the header. What is above it need not be well formed."""

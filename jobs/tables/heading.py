@@ -6,7 +6,7 @@ from typing import NamedTuple
 from jobs.tables import grid, loggers
 from jobs.tables.grid import Record
 from jobs.tables.shape import Shape
-from jobs.tables.source import Request
+from jobs.tables.source import Request, SettingNeeded
 from neat_core.errors import InputError
 from neat_core.names import counted, folded
 
@@ -22,6 +22,7 @@ class Heading(NamedTuple):
     sample: list[Record]  # the first rows of data
     names: list[str]  # of a usual row's cells, as far as the file gives them
     numeric: list[int]  # the columns that hold numbers
+    replaced: tuple[str, ...] = ()  # the header's own names, where data.columns took their place
 
     @property
     def line(self) -> int:
@@ -74,14 +75,16 @@ def with_names(heading: Heading, source: object, request: Request) -> Heading:
         raise no_names(f"{source} has no header: line {heading.line + 1} holds numbers", filled)
     if not filled <= len(names) <= width:
         raise wrong_count(f"{source}, line {heading.sample[0].line}", filled, names)
-    return heading._replace(names=names + [""] * (width - len(names)))
+    return heading._replace(names=names + [""] * (width - len(names)), replaced=tuple(filter(None, heading.names)))
 
 
 def no_names(problem: str, columns: int) -> InputError:
     names = f"c1..c{columns}" if columns > 1 else "c1"
-    return InputError(
+    return SettingNeeded(
         f"{problem}. Name its {counted(columns, 'column')} with --set data.columns={names}, "
-        "or with a list such as [time, c1..c3, label]."
+        "or with a list such as [time, c1..c3, label].",
+        "columns",
+        [f"c{number + 1}" for number in range(columns)],
     )
 
 

@@ -14,7 +14,7 @@ from jobs.tables.delimited import read_delimited
 from jobs.tables.limits import check_memory
 from jobs.tables.progress import ReadingBar
 from jobs.tables.small_files import read_small
-from jobs.tables.source import BadLine, Request, Source
+from jobs.tables.source import BadLine, Request, SettingNeeded, Source
 from jobs.tables.totals import refuse_totals
 from neat_core.data.cells import holds_numbers
 from neat_core.data.sheet import Sheet
@@ -92,7 +92,9 @@ class _Reader:
         table, left_out, bad = self._without_skipped_rows(source)
         table, unnamed = _with_names(table)
         sheet = Sheet(str(path), table, source.place, request.missing, request.reading.decimal, source.find_mark)
-        sheet.rate, sheet.units, sheet.is_format_1 = source.rate, source.units, request.reading.is_format_1
+        sheet.rate, sheet.units = source.rate, source.units
+        sheet.replaced_header = source.replaced_header
+        sheet.is_format_1 = request.reading.is_format_1
         if left_out:
             sheet.skipped_rows = np.array(left_out, np.int64)
             rows = np.array([line.row for line in bad], np.int64)
@@ -171,8 +173,11 @@ def _check_variables_agree(sheets: Sequence[Sheet]) -> None:
         names, usual = ([name for name in own.names if name not in own.fields] for own in (sheet, arrays[0]))
         patterns, usual_patterns = ({re.sub(r"\d+", "*", name) for name in own} for own in (names, usual))
         if set(names) != set(usual) and len(patterns) == len(names) and patterns == usual_patterns:
-            pairs = ", ".join(f'{pattern.replace("*", "").strip("_")}: "{pattern}"' for pattern in sorted(patterns))
-            raise InputError(
+            variables = {pattern.replace("*", "").strip("_"): pattern for pattern in sorted(patterns)}
+            pairs = ", ".join(f'{name}: "{pattern}"' for name, pattern in variables.items())
+            raise SettingNeeded(
                 f"{sheet.source} has the variables {listed(names)}, and {arrays[0].source} has {listed(usual)}. "
-                f"To read them as the same columns, use --set 'data.variables={{{pairs}}}'."
+                f"To read them as the same columns, use --set 'data.variables={{{pairs}}}'.",
+                "variables",
+                variables,
             )

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from neat_core.data.cells import MISSING, decimal_mark
 from neat_core.data.file_format import FileFormat
+from neat_core.errors import InputError
 from neat_core.names import Names
 
 
@@ -38,6 +39,14 @@ class Request:
         return self.markers.union(self.reading.missing).difference(self.reading.not_missing) | {""}
 
 
+class SettingNeeded(InputError):
+    """A refusal that one value of one `data` setting would lift."""
+
+    def __init__(self, message: str, key: str = "", value: object = None) -> None:
+        super().__init__(message)
+        self.key, self.value = key, value
+
+
 class BadLine(NamedTuple):
     line: int
     row: int  # among the file's data rows
@@ -55,6 +64,7 @@ class Source(NamedTuple):
     bad_lines: Sequence[BadLine] = ()
     empty_lines: Sequence[int] = ()  # rows of nothing but delimiters, which are not counted
     notes: Sequence[str] = ()
+    replaced_header: tuple[str, ...] = ()
 
 
 def among(names: Iterable[str], wanted: Iterable[str]) -> set[str]:

@@ -41,6 +41,7 @@ def read_workbook(path: Path, request: Request) -> Source:
         rate=stated_rate(heading.above),
         units=heading.units,
         unit_rows=len(heading.unit_rows),
+        replaced_header=heading.replaced,
         empty_lines=[line for above, below in pairwise(rows) for line in range(above.line + 1, below.line)],
     )
 

@@ -38,6 +38,7 @@ class Sheet:
         self.rate: float | None = None  # samples a second, if a logger's header states it
         self.units: Mapping[str, str] = {}  # by column, as the file spells them
         self.lost_samples = np.empty(0, np.int64)  # for each sample in a dropped line, the row after it; ascending
+        self.replaced_header: tuple[str, ...] = ()  # the file's own names, where data.columns took their place
         self.is_format_1 = False
         self._origin: Callable[[Any], Any] = lambda rows: rows
         self._columns = dict(zip(names, table.columns, strict=True))
