@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 Form = Literal["number", "date", "zoned date", "time of day"]
 DAY = 86_400.0
 _MOMENT = (
-    r"(?i)^(?:(?P<date>\d{1,4}[-/. ](?:\d\d?|\pL{3,9})[-/. ]\d{1,4})[ T,_]+)?"
+    r"(?i)^(?:(?P<date>\d{1,4}[-/. ](?:\d\d?|\pL{3,9})[-/. ]\d{1,4})[ T,_]+|(?P<days>\d+) days?,? )?"
     r"(?:(?P<hour>\d+):)??(?P<minute>\d\d?):(?P<second>\d\d?)(?:[.,](?P<fraction>\d+)|:(?P<milli>\d{3}))?"
     r" ?(?P<noon>[AP]M)? ?(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?$"
 )
@@ -67,6 +67,7 @@ def _from_parts(parts: pa.StructArray) -> Moments:
     hour = np.select([holds("noon", "AM"), holds("noon", "PM")], [hour % 12, hour % 12 + 12], hour)
     zone = np.where(holds("sign", "-"), -60, 60) * (60 * number("zone_hour") + number("zone_minute"))
     seconds = 3600 * hour + 60 * minute + second + number("fraction", "0.") + number("milli") / 1000 - zone
+    seconds += DAY * number("days")
     seconds[parts.is_null().to_numpy(zero_copy_only=False)] = np.nan
     if holds("date", "").all():
         return Moments(seconds, "time of day")

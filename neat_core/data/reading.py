@@ -19,7 +19,7 @@ class Timing(DataSection):
 
     time: str | None = None  # the clock's column, or NO_CLOCK
     time_unit: Unit | None = None
-    rate: Rate | None = None
+    rate: Annotated[float, Field(ge=1e-6, le=1e12)] | None = None
     join: str | None = None  # the field of the path that names a file's sensor
 
 

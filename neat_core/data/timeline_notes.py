@@ -43,6 +43,9 @@ def changes_made(timeline: Timeline) -> Iterator[str]:
         yield f"Found {counted(len(broken), 'break')} ({kinds}), which no window spans. The first is in {first}."
     if moved := [source for source, stretch in stretches if _are_moved(stretch.rows)]:
         yield f"Sorted the rows by their clock in {_files(moved)}."
+    rows = sum(len(source.sheet) for source in timeline.sources)
+    if repeats := rows - sum(len(stretch.rows) for _, stretch in stretches):
+        yield f"Left out {counted(repeats, 'row')} written twice with one stamp."
     if missing := sum(len(stretch.missing) for _, stretch in stretches):
         yield f"Left a gap for {counted(missing, 'missing sample')}."
     yield from _resampling(timeline)

@@ -1,6 +1,7 @@
 """Cutting each sheet into tracks: one sensor's rows from one break to the next, with their times."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -122,10 +123,14 @@ def timed(sheet: Sheet, name: str | None, timing: Timing, keys: Sequence[str]) -
         return Timed(sheet, [(run.start, each) for run in runs for each in counted_stretches(run, sheet.lost_samples)])
     clock = read_clock(sheet, name)
     unit = _unit_of(clock, timing)
+    is_repeat = _repeats(sheet, clock.stamps)
+    groups = groups_of(sheet, keys)
+    if is_repeat is not None:
+        groups = [np.asarray(rows)[~picked(is_repeat, rows)] for rows in groups]
     try:
         stretches = [
             (rows[0], stretch._replace(rows=_within(rows, stretch.rows)))
-            for rows in groups_of(sheet, keys)
+            for rows in groups
             for stretch in stretches_of(picked(clock.stamps, rows), unit)
         ]
     except Tangled:
@@ -139,6 +144,20 @@ def timed(sheet: Sheet, name: str | None, timing: Timing, keys: Sequence[str]) -
 
 def _unit_of(clock: Clock, timing: Timing) -> float | None:
     return PER_SECOND[timing.time_unit] if timing.time_unit and clock.form == "number" else clock.per_second
+
+
+def _repeats(sheet: Sheet, stamps: np.ndarray) -> np.ndarray | None:
+    """Which rows a logger wrote twice. If any row with a repeated stamp has other values, the clock is just coarse."""
+    tied = np.flatnonzero(stamps[1:] == stamps[:-1]) + 1
+    if not len(tied) or stamps[0] == stamps[-1]:
+        return None
+    for rows in tied[:100], tied:
+        for name in sheet.names:
+            with suppress(InputError):  # such a column cannot be a channel
+                column = sheet.column(name)
+                if not column.take(rows).equals(column.take(rows - 1)):
+                    return None
+    return np.bincount(tied, minlength=len(stamps)) > 0
 
 
 def _best(sheet: Sheet, clocks: list[Clock]) -> str | None:

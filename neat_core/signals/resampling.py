@@ -36,6 +36,8 @@ def resampled(signal: np.ndarray, first: float, pace: float, count: int) -> np.n
 def _low_passed(signal: np.ndarray, pace: float) -> np.ndarray:
     from scipy.signal import sosfiltfilt
 
+    if pace > len(signal):
+        return np.full(len(signal), signal.mean())
     # Run both ways, the filter delays nothing, so labels and other sensors stay aligned.
     padding = min(int(_SETTLING * pace), len(signal) - 1)
     return sosfiltfilt(_sections(float(f"{pace:.3g}")), signal, padtype="even", padlen=padding)

@@ -41,6 +41,7 @@ CLOCKS = {
     "the month first": {"when": MOMENTS.strftime("%m/%d/%Y %I:%M:%S.%f %p")},
     "midnight": {"Date": MOMENTS.strftime("%Y-%m-%d"), "Time": MOMENTS.strftime("%H:%M:%S.%f")},
     "the end of summer time": {"when": (MOMENTS + pd.Timedelta("240D 1h")).tz_localize("UTC").tz_convert("CET")},
+    "durations": {"time": MOMENTS - MOMENTS[0]},
     "whole seconds": {"when": MOMENTS.floor("s")},
     "a stamp for each packet": {"time_ms": np.where(ROW % 10, np.nan, ROW * 20)},
     "several": {"epoch (ms)": 1.7e12 + ROW * 20, "when": MOMENTS, "elapsed (s)": ROW / 50, "Counter": ROW % 256},
@@ -80,6 +81,13 @@ def test_a_break_ends_a_recording_and_is_counted(stamps, kind, tmp_path):
 def test_rows_in_another_order_give_the_same_dataset_and_recipe(order, clean, tmp_path):
     dataset, _ = read(people(tmp_path, lambda frame, _: frame.iloc[order]), ROWS)
     assert (dataset.features.values.tobytes(), dataset.recipe) == (clean.features.values.tobytes(), clean.recipe)
+
+
+@pytest.mark.parametrize("twice", [ROW[100:110], ROW])
+def test_a_row_written_twice_is_one_sample(twice, clean, tmp_path):
+    dataset, notes = read(people(tmp_path, lambda frame, _: frame.loc[np.sort(np.append(ROW, twice))]), SECOND)
+    assert_same(dataset, clean)
+    assert f"{3 * len(twice):,} rows written twice" in notes
 
 
 def test_subjects_whose_rows_alternate_are_put_apart(clean, tmp_path):
