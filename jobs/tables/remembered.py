@@ -33,6 +33,7 @@ Settings = TypeVar("Settings", bound=Reading)
 _MEANINGS = ("not_missing", "rename_labels", "drop_labels", "normalize_probabilities", "join", "subjects")
 _PLACES = ("sheet", "variables")  # a file that has the remembered sheet is of the remembered layout
 _RISKY = ("encoding", "skip_rows")  # these would also work on a file that does not need them, and spoil it
+_NOT_FOR_ALL = (*_RISKY, "decimal", "delimiter")
 
 
 def to_remember(data: JobData, timeline: Timeline | None, paths: Sequence[str]) -> Reading:
@@ -102,9 +103,7 @@ def read_like(
         sheets, notes = read_sheets(paths, request)
         sheets = [_with_fields(sheet, recipe) for sheet in sheets]
     else:
-        read = [_first_that_serves(path, requests, model) for path in paths]
-        sheets = [sheet for sheet, _ in read]
-        notes = list(dict.fromkeys(note for _, own in read for note in own))
+        sheets, notes = _read_trying(paths, requests, model, given)
     by_memory = (sheet for sheet in sheets if sheet.fields and not request.fields_of(Path(sheet.source)))
     if fields := dict.fromkeys(name for sheet in by_memory for name in sheet.fields):
         notes.append(f"Read from the paths, as in training: {listed(fields)}.")
@@ -126,20 +125,44 @@ def _formats(recipe: Recipe, given: Collection[str]) -> list[dict[str, Any]]:
     return [each for index, each in enumerate(formats) if each not in formats[:index]]
 
 
-def _first_that_serves(path: Path, requests: Sequence[Request], model: "Model") -> tuple[Sheet, list[str]]:
-    problems = []
-    for request in requests:
-        try:
-            [sheet], notes = read_sheets([path], request)
-            sheet = _with_fields(sheet, model.recipe)
-            for name, categories in _needed(sheet, model, request):
-                if not holds_numbers(sheet.column(name).type) and categories is None:
-                    sheet.numbers(name)
-            return sheet, notes
-        except InputError as error:
-            problems.append(str(error))
-    also = f"\nRead as the model's files were: {problems[-1]}" if problems[-1] != problems[0] else ""
-    raise InputError(problems[0] + also)
+def _read_trying(
+    paths: Sequence[Path], requests: Sequence[Request], model: "Model", given: Collection[str]
+) -> tuple[list[Sheet], list[str]]:
+    """Each file by the first request that serves. Many small files are quicker to read together, where that is safe."""
+    fullest = requests[-1].reading
+    if len(paths) > 1 and all(getattr(fullest, key) == getattr(requests[0].reading, key) for key in _NOT_FOR_ALL):
+        with suppress(InputError):
+            return _read_serving(paths, requests[-1], model, given)
+    sheets, notes = [], []
+    for path in paths:
+        problems = []
+        for request in requests:
+            try:
+                [sheet], own = _read_serving([path], request, model, given)
+                break
+            except InputError as error:
+                problems.append(str(error))
+        else:
+            also = f"\nRead as the model's files were: {problems[-1]}" if problems[-1] != problems[0] else ""
+            raise InputError(problems[0] + also)
+        sheets.append(sheet)
+        notes += own
+    return sheets, list(dict.fromkeys(notes))
+
+
+def _read_serving(
+    paths: Sequence[Path], request: Request, model: "Model", given: Collection[str]
+) -> tuple[list[Sheet], list[str]]:
+    """Refuses files that do not give the model's columns in this way."""
+    sheets, notes = read_sheets(paths, request)
+    sheets = [_with_fields(sheet, model.recipe) for sheet in sheets]
+    for sheet in sheets:
+        if "columns" not in given and sheet.replaced_header not in ((), *model.recipe.headers):
+            raise InputError(f"{sheet.source} has another header. To rename its columns, set data.columns.")
+        for name, categories in _needed(sheet, model, request):
+            if not holds_numbers(sheet.column(name).type) and categories is None:
+                sheet.numbers(name)
+    return sheets, notes
 
 
 def _needed(sheet: Sheet, model: "Model", request: Request) -> Iterator[Column]:

@@ -138,6 +138,7 @@ def _recipe(samples: Samples, windows: WindowSettings | None, known: Recipe | No
     if known and known.windows and windows and not windows.recording:
         windows = windows.model_copy(update={"recording": known.windows.recording})
     reading = remembered.to_remember(data, timeline, [sheet.source for sheet in samples.sheets])
+    headers = {sheet.replaced_header for sheet in samples.sheets}.union(known.headers if known else ()) - {()}
     if known:
         stored = {key: getattr(known.reading, key) for key in known.reading.model_dump(exclude_defaults=True)}
         given = reading.model_dump(exclude_defaults=True)
@@ -149,6 +150,7 @@ def _recipe(samples: Samples, windows: WindowSettings | None, known: Recipe | No
         sampling=timeline.sampling if timeline else None,
         patterns=portable(data.files) or (known.patterns if known else ()),
         reading=reading,
+        headers=tuple(sorted(headers)),
         double=samples.channels.is_double,
     )
 

@@ -64,4 +64,5 @@ class Recipe(Section):
     sampling: Sampling | None = None  # None if no clock was looked for: without windows, and in version 0.1
     patterns: tuple[str, ...] = ()  # the ends of the paths, with their fields
     reading: Reading = Reading()
+    headers: tuple[tuple[str, ...], ...] = ()  # those whose names `reading.columns` replaced
     double: bool = False  # whether numbers keep 64 bits

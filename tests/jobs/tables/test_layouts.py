@@ -226,6 +226,12 @@ def test_remembered_names_are_not_laid_over_another_header(tmp_path):
         predicted(model_of(dataset), [save(frame.rename(columns={"x": "speed", "y": "load"}), tmp_path / "other.csv")])
 
 
+def test_remembered_names_replace_the_header_that_they_replaced_in_training(tmp_path):
+    paths = people(tmp_path, lambda frame, _: frame.drop(columns=CLOCK).set_axis(["A0", "A1", "what"], axis=1))
+    dataset, _ = read(paths, "data.columns=[x, y, label]")
+    assert_same(labelled(model_of(dataset), paths), dataset)
+
+
 @pytest.mark.parametrize(
     "stamps",
     [
