@@ -12,6 +12,7 @@ from cluster.errors import ClusterLost, ShardFailed
 from jobs.commands.balance import balance
 from jobs.commands.evaluate import evaluate
 from jobs.commands.export import export
+from jobs.commands.inspect import inspect
 from jobs.commands.predict import predict
 from jobs.commands.report import report
 from jobs.commands.resume import resume
@@ -34,6 +35,7 @@ EXIT_STATUS: dict[type[Exception], int] = {
 # Plain help: formatting it with rich would take longer than everything else that `--help` does.
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
+app.command()(inspect)
 app.command()(train)
 app.command()(study)
 app.command()(resume)
