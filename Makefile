@@ -15,7 +15,9 @@ setup: .venv/installed
 	touch $@
 
 demo: .venv/installed
-	$(BIN)/neat-cluster train examples/watch-small/p*.csv --target label \
+	$(BIN)/neat-cluster inspect examples/watch-raw
+	$(BIN)/neat-cluster train 'examples/watch-raw/{subject}/{label}_*.csv' \
+		--set data.windows.size=2s --set data.windows.stride=0.5s \
 		--set evolution.seconds=10 --out runs/demo-$$(date +%Y%m%d-%H%M%S)
 
 test: .venv/installed-dev
