@@ -50,7 +50,8 @@ def inspect_files(given: Values) -> Findings:
     findings, found = _inspect(given)
     findings.passed_over = list(_passed_over(found))
     for files in found.other_kinds[:_MOST_OTHER_KINDS]:
-        findings.others.append(_inspect({"data": {"files": list(map(str, files)), **_format_of(given)}})[0])
+        with suppress(InputError):  # they are named, and no part of the job
+            findings.others.append(_inspect({"data": {"files": list(map(str, files)), **_format_of(given)}})[0])
     return findings
 
 

@@ -89,9 +89,7 @@ def _listing_pattern(listing: Family, fields: Mapping[str, Part]) -> str:
     paths = Paths(listing.files)
     own: dict[str, Part] = {}
     for name, field in fields.items():
-        free = (part for part in paths.parts if part not in own.values())
-        if part := next(
-            (part for part in free if part.before == field.before and set(part.values) & set(field.values)), None
-        ):
+        alike = (part for part in paths.parts if part.before == field.before and set(part.values) & set(field.values))
+        if part := next((part for part in alike if part not in own.values()), None):
             own[name] = part
     return pattern_for(paths, own).sources[0]

@@ -13,6 +13,7 @@ from jobs.tables.file_names import check_files_are_subjects
 from jobs.tables.name_parts import without_suffix
 from jobs.tables.samples import request_for
 from jobs.tables.subjects import file_labels
+from neat_core.data.clocks import possible_clocks
 from neat_core.errors import InputError
 from neat_core.names import listed, shown
 
@@ -33,7 +34,7 @@ class LayoutGuess:
         self._label: columns.Discrete | None = None
         if need := needed.get("drop_bad_lines"):
             count, first, *_ = str(need).split("\n")
-            draft.guess(need.key, need.value, f"a logger damaged them. {count} {first.strip()}")
+            draft.guess(need.key, need.value, f"lines that are no rows are a logger's faults. {count} {first.strip()}")
         if need := needed.get("variables"):
             draft.guess(need.key, need.value, "variables whose names differ only in a number are one channel.")
 
@@ -46,7 +47,8 @@ class LayoutGuess:
         last = [name for name in self.sheets[0].names if name not in self.sheets[0].fields][-1]
         named = columns.named_label(self._discrete, last)
         subjects = [each.name for each in subject_column.candidates(self.sheets, ())]
-        likely = columns.likely_label(self._discrete, last, subjects)
+        has_other_columns = len(self.sheets[0].names) > 1 + len(possible_clocks(self.sheets[0], ()))
+        likely = columns.likely_label(self._discrete, last, subjects) if has_other_columns else None
         part = fields.label_part(self._free_parts)
         if self._data.targets:
             self._label = next((each for each in self._discrete if each.name in self._target_columns()), None)
@@ -55,6 +57,8 @@ class LayoutGuess:
                 self.fields["label"] = part
             elif is_absent and not self.has_header:
                 self._label = likely
+        elif self._draft.job().task == "regression":
+            self._draft.ask("target", None, "the column of numbers to predict.")
         elif part and not named and not (likely and self._beats(likely, part)):
             self.fields["label"] = part
         elif label := named or likely:
@@ -109,17 +113,25 @@ class LayoutGuess:
         try:
             if subject_column.choose(found, self.sheets, self._data):
                 return True
-            doubtful = [] if self.has_header else [each for each in self._discrete if each.name not in roles]
-            suspects = {each.name: each.values for each in doubtful if each.has_long_runs and not has_sure_part}
         except InputError:
-            suspects = {each.name: each.ids for each in found if len(each.ids) > 1} or {found[0].name: found[0].ids}
-        for name, values in list(suspects.items())[:1]:
-            question = (
-                f"{shown(name)}, if that column names the subjects ({listed(values, 4)}). If none does, write "
-                f"`subjects: files` or `subjects: none` in place of this line. {_BOTH_SIDES}"
-            )
-            self._draft.ask("subject", name, question)
-        return bool(suspects)
+            doubtful = next((each for each in found if len(each.ids) > 1), found[0])
+            self._ask_about_column(doubtful.name, doubtful.ids)
+            return True
+        lasting = next((each for each in self._discrete if each.has_long_runs and each.name not in roles), None)
+        if has_sure_part or not lasting:
+            return False
+        if self.has_header:
+            self._draft.mention("subject", lasting.name, f"if it names the subjects ({listed(lasting.values, 4)}).")
+            return False
+        self._ask_about_column(lasting.name, lasting.values)
+        return True
+
+    def _ask_about_column(self, name: str, values: Sequence[str]) -> None:
+        question = (
+            f"{shown(name)}, if that column names the subjects ({listed(values, 4)}). If the paths do, write "
+            f"{{subject}} there and remove this line; else write `subjects: files` or `subjects: none`. {_BOTH_SIDES}"
+        )
+        self._draft.ask("subject", name, question)
 
     def _one_for_each_recording(self) -> list[int]:
         """Indices of sheets: those of one sensor, and of one format where a file is there in two."""

@@ -52,6 +52,8 @@ def sort_files(job: Job) -> SortedFiles:
         rivals = kinds[:1]
         paths, sensor = _with_sensor(kinds[0])
     others = [files_in(kind) for kind in kinds[len(rivals) :]]
+    if listing and _lies_with(listing.files[0], others) and not _lies_with(listing.files[0], [paths.files]):
+        listing, names, others, aside = None, None, [*others, aside], []  # they label those other files
     unreadable = {file: error for file, error in unreadable.items() if file != names}
     return SortedFiles(list(paths.files), paths, sensor, listing, names, others, unreadable, given + aside)
 
@@ -62,6 +64,10 @@ def _listing(families: Sequence[Family]) -> Family | None:
     short = [family for family in families if 4 * len(family.sheet) < longest]
     kinds = kinds_of(list(filter(stretches.lists_stretches, short)))
     return kinds[0][0]._replace(files=files_in(kinds[0])) if kinds else None
+
+
+def _lies_with(file: Path, kinds: Sequence[Sequence[Path]]) -> bool:
+    return any(other.parent == file.parent for files in kinds for other in files)
 
 
 def _with_sensor(families: Sequence[Family]) -> tuple[Paths, Part | None]:

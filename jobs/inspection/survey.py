@@ -21,7 +21,7 @@ _OF_A_RUN = "job.yaml", "metrics.jsonl"
 
 
 class Family(NamedTuple):
-    """Files whose paths differ only in numbers, and the cells of the first."""
+    """Files whose paths differ only in numbers, and the cells of one."""
 
     files: list[Path]
     sheet: Sheet
@@ -68,11 +68,18 @@ def survey(files: Sequence[Path], job: Job) -> Survey:
     found = Survey([], {})
     for alike in by_shape.values():
         try:
-            sheets, needed = read_anyhow(alike[:1], request)
-            found.families.append(Family(alike, sheets[0], "columns" not in needed))
+            found.families.append(_family(alike, request))
         except InputError as error:
             found.unreadable.update(dict.fromkeys(alike, error))
     return found
+
+
+def _family(files: list[Path], request: Request) -> Family:
+    try:
+        sheets, needed = read_anyhow(files[:1], request)
+    except InputError:  # one damaged file must not hide the others
+        sheets, needed = read_anyhow(files[-1:], request)
+    return Family(files, sheets[0], "columns" not in needed)
 
 
 def read_anyhow(files: Sequence[Path], request: Request) -> tuple[list[Sheet], dict[str, SettingNeeded]]:

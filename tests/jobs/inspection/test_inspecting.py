@@ -185,3 +185,17 @@ def test_the_example_is_inspected_without_the_kernels_or_ray():
     assert (len(found["subjects"]), len(found["classes"]), found["rate"], found["seconds"]) == (10, 7, 50, 700)
     assert found["guesses"]["files"]["value"] == [f"{root}/examples/watch-raw/{{subject}}/{{label}}_*.csv"]
     assert not {"numba", "ray"} & {line.split()[-1] for line in done.stderr.splitlines()}
+
+
+def test_stretches_that_lie_with_other_recordings_do_not_label_these(tmp_path, record):
+    for person, label in product(PEOPLE, ["sit", "walk"]):
+        record(f"ours/{person}_{label}.csv")
+    record("theirs/run.csv", "when,left,right")
+    write(tmp_path / "data/theirs/events.csv", "start,end,label\n0,1,a\n1,4,b\n")
+    assert dataset_of(inspected(tmp_path), tmp_path).target.classes == ("sit", "walk")
+
+
+def test_the_only_channel_is_not_taken_for_the_label(tmp_path):
+    write(tmp_path / "data/pulse.csv", "t,pulse\n" + "".join(f"{row / 50},{60 + row // 50}\n" for row in range(200)))
+    overview = inspected(tmp_path).overview
+    assert (overview.channels, overview.rate, overview.classes) == (["pulse"], 50, [])
