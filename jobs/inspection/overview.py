@@ -112,7 +112,7 @@ def _shares(samples: Samples, rate: float | None) -> tuple[list[Share], list[Sha
 
 
 def _seconds(samples: int, rate: float | None) -> float | None:
-    return round(samples / rate, 3) if rate else None
+    return round(samples / rate, 6) if rate else None
 
 
 def _rates(timeline: Timeline) -> list[float]:
