@@ -4,6 +4,7 @@ import numpy as np
 
 _PROBES = 1024
 _FINE = 2.0**-18  # a change by this share of a value is 32 to 64 steps of a float32
+_LOST = 2.0**-22  # 2 to 4 steps
 _ROUNDING = 2.0**-46  # less is left over from arithmetic, as in 0.1 + 0.2
 
 
@@ -22,10 +23,14 @@ def needs_double(values: np.ndarray) -> bool:
 
 
 def _change_finely(before: np.ndarray, after: np.ndarray) -> bool:
-    """Whether more than a third of the changes are too fine for a float32. Others may be jumps, or dropouts to 0."""
+    """Whether a third of the changes are too fine for a float32, or one in 32 would be all but lost.
+
+    The others may be jumps, dropouts, or those of subjects whose sensors have a smaller offset.
+    """
     sizes = np.abs(before, dtype=np.float64)
     with np.errstate(invalid="ignore", over="ignore"):
         changes = np.abs(np.subtract(after, before, dtype=np.float64))
     is_change = changes > _ROUNDING * sizes
-    is_fine = is_change & (changes < _FINE * sizes)
-    return bool(3 * np.count_nonzero(is_fine) > np.count_nonzero(is_change))
+    fine = np.count_nonzero(is_change & (changes < _FINE * sizes))
+    lost = np.count_nonzero(is_change & (changes < _LOST * sizes))
+    return bool(max(3 * fine, 32 * lost) > np.count_nonzero(is_change))

@@ -10,6 +10,8 @@ FINE = {
     "drifting offset": 8e6 + 500 * (TICKS // 100) + 0.2 * np.sin(TICKS),
     "seldom changes": -1e7 - 0.3 * (TICKS // 7001),
     "dropouts": np.where(TICKS % 7, 1e7 + 0.1 * NOISE, 0),
+    "mostly markers of a gap": np.where(np.roll(NOISE, 50) < 0.5, -999, 1e7 + 0.1 * NOISE),
+    "one subject in ten": np.where(TICKS < 2000, 8e6, 5) + 0.2 * np.sin(TICKS),
     "mostly gaps": np.where(TICKS % 100 == 3, 1e7 + 0.1 * NOISE, np.nan),
     "two rows": np.array([1e7 + 0.1, 1e7 + 0.2]),
 }
