@@ -9,17 +9,23 @@ import pyarrow.compute as pc
 
 from jobs.tables.writing import read_written
 
-_BESIDE_ANSWERS = ("first_row", "last_row", "file", "start", "end", "subject", "recording", "label", "novelty")
+_OF_WINDOWS = ("first_row", "last_row", "file", "start", "end", "subject", "recording", "label")
 
 
 def holds_predictions(path: Path, targets: Collection[str] = ()) -> bool:
-    """A column that `predict` does not write, such as the user's notes, makes it another kind of file."""
+    """A column that `predict` does not write, such as the user's notes or labels, makes it another kind of file."""
     table = read_written(path, only_header=True)
     if table is None or not table.column_names:
         return False
     names = table.column_names
-    others = {name for name in names if not name.startswith(("p_", "prediction_"))}
-    return names[0].partition("_")[0] == "prediction" and others <= {"prediction", *_BESIDE_ANSWERS, *targets}
+    if names[0] == "prediction":
+        answers = ["prediction", *(name for name in names if name.startswith("p_"))]
+    else:
+        answers = [name for name in names if name.startswith("prediction_")]
+        if len(answers) < 2:
+            return False
+    places = (*_OF_WINDOWS, *targets) if "first_row" in names else ()
+    return set(names) <= {*answers, *places, "novelty"}
 
 
 def positions_in(source: pa.Table, table: pa.Table) -> np.ndarray | None:

@@ -43,9 +43,19 @@ def test_an_input_is_not_replaced_even_by_force_through_a_link(command, tmp_path
     assert "one of the inputs" in Command(*command, "--out", tmp_path / "link.csv", "--force").wait(2).err
 
 
-def test_predictions_with_a_column_of_the_users_own_are_another_kind(tmp_path):
-    out = write(tmp_path / "out.csv", "prediction,p_no,p_yes,checked\nno,1,0,wrong\n")
-    Command("predict", saved(hand_model(), tmp_path), write(tmp_path / "data.csv", ROWS), "--out", out).wait(2)
+@pytest.mark.parametrize(
+    ("header", "status"),
+    [
+        ("prediction,p_no,p_yes,checked", 2),
+        ("prediction,p_no,p_yes,label", 2),
+        ("prediction_id,p_value", 2),
+        ("prediction_a,prediction_b", 0),
+        ("prediction,p_no,p_yes,first_row,last_row,subject,label", 0),
+    ],
+)
+def test_predictions_with_a_column_of_the_users_own_are_another_kind(header, status, tmp_path):
+    out = write(tmp_path / "out.csv", header + "\n")
+    Command("predict", saved(hand_model(), tmp_path), write(tmp_path / "data.csv", ROWS), "--out", out).wait(status)
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.tsv.gz", "out.parquet", "out.arrow"])
