@@ -7,7 +7,7 @@ import numpy as np
 
 from neat_core.data.copies import distinct_share
 from neat_core.data.dataset import Dataset
-from neat_core.evaluation.tallies import ClassTally, Tally, tally_of
+from neat_core.evaluation.tallies import ClassTally, Tally, ValueTally, tally_of
 
 STRETCHES = 10
 
@@ -58,6 +58,8 @@ def subjects_interval(tally: Tally) -> Interval | None:
     found = [mean_interval(tally.unit_scores())]
     if isinstance(tally, ClassTally):
         found.append(_share_interval(tally.score, _independent_rows(tally)))
+    else:
+        found.append(_spread_interval(tally))
     return widest(found, tally.lowest_score)
 
 
@@ -100,6 +102,17 @@ def _independent_rows(tally: ClassTally) -> np.ndarray:
     correlation = min((between + 0.25) / ((expected * (1 - expected)).sum() + 0.25), 1)
     variances = np.bincount(classes, rows * (1 + (rows - 1) * correlation))
     return np.square(np.bincount(classes, rows)) / np.maximum(variances, 1)
+
+
+def _spread_interval(tally: ValueTally) -> Interval | None:
+    """R² rests on how far the subjects' targets lie apart, and a few subjects show that only roughly."""
+    from scipy.special import chdtri
+
+    count = len(tally.rows)
+    if count < 2:
+        return None
+    low, high = (tally.with_means_spread(count / chdtri(count - 1, tail)).score for tail in (0.025, 0.975))
+    return None if low is None or high is None else Interval(low, high)
 
 
 def _share_interval(share: float, rows_by_class: np.ndarray) -> Interval:

@@ -63,6 +63,10 @@ class ValueTally(NamedTuple):
         effects = gains.mean(axis=1) * self.rows / self.rows.sum()
         return explained[varies].mean() + len(effects) * effects
 
+    def with_means_spread(self, factor: float) -> "ValueTally":
+        """As if the variance between the units were `factor` times as large, with the same errors."""
+        return self._replace(means=self.means * np.sqrt(factor))
+
     @property
     def _spreads(self) -> np.ndarray:
         """Each unit's mean squared distance from the mean of all."""

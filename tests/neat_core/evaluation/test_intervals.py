@@ -81,6 +81,19 @@ def test_intervals_of_a_regression_cover_the_true_score_about_95_times_in_100():
     assert np.mean([each["low"] < 0.75 < each["high"] for each in found]) == pytest.approx(0.96, abs=0.025)
 
 
+@pytest.mark.parametrize("people", [2, 4])
+def test_intervals_cover_the_true_r2_where_each_of_few_subjects_has_one_value(people):
+    random = np.random.default_rng(0)
+    subjects = np.arange(100 * people) // 100
+    covered = []
+    for ages in random.normal(size=(200, people)):
+        truth = np.float32(ages[subjects, None])
+        dataset = Dataset(distinct_rows(len(truth)), Target("values", ("y",)), truth, subjects)
+        found = score_interval(dataset, np.arange(len(truth)), truth + random.normal(0, 0.5, truth.shape))
+        covered.append(found["low"] < 0.75 < found["high"])
+    assert np.mean(covered) >= 0.92
+
+
 def test_a_target_that_does_not_vary_has_no_interval():
     assert regressed([1], [2]) is None
     assert regressed([0.1] * 7, [2, 1, 0, 0, 0, 0, 0]) is None
