@@ -10,6 +10,7 @@ _SAMPLE_ROWS = 20_000
 _FEWEST_PER_CLASS = 3  # distinct rows; fewer are a truth table
 _MOST_RESTING_STATES = 3
 _NEARLY_ALL = 0.9
+_MOST_LEVELS = 12
 
 
 def originals(dataset: Dataset) -> np.ndarray:
@@ -21,7 +22,7 @@ def originals(dataset: Dataset) -> np.ndarray:
     own = np.arange(len(first), dtype=np.int32)
     if not len(repeated) or len(distinct) < _FEWEST_PER_CLASS * max(len(dataset.target.classes), 2):
         return own
-    if _is_same_task_for_all(dataset, first):
+    if _is_same_task_for_all(dataset, first) or _are_common_answers(dataset.features.values, repeated, distinct):
         return own
     is_copied = np.zeros(len(first), bool)
     is_copied[repeated] = _chance(dataset.features.values, repeated, distinct) < _BY_CHANCE
@@ -88,6 +89,26 @@ def _chance(values: np.ndarray, rows: np.ndarray, distinct: np.ndarray) -> np.nd
         count = ordered.searchsorted(cells, side="right") - ordered.searchsorted(cells)
         expected *= np.maximum(count, 1) / len(sample)
     return expected
+
+
+def _are_common_answers(values: np.ndarray, repeated: np.ndarray, distinct: np.ndarray) -> bool:
+    """Whether all columns have few levels, and most repeated rows also have a twin that differs in one cell.
+
+    Where columns go together, as a questionnaire's do, rows meet far more often than `_chance` expects.
+    """
+    random = np.random.default_rng(0)
+    hashes = []
+    for column in values:
+        levels, codes = np.unique(column[distinct], return_inverse=True)
+        if len(levels) > _MOST_LEVELS:
+            return False
+        hashes.append((random.integers(2**63, size=len(levels)), codes.astype(np.uint8)))
+    whole = sum(of_level[codes] for of_level, codes in hashes)
+    has_twin = np.zeros(len(distinct), bool)
+    for of_level, codes in hashes:
+        _, groups, sizes = np.unique(whole - of_level[codes], return_inverse=True, return_counts=True)
+        has_twin |= sizes[groups] > 1
+    return bool(has_twin[distinct.searchsorted(repeated)].mean() > _NEARLY_ALL)
 
 
 def _resting_states(values: np.ndarray, sizes: np.ndarray, distinct: np.ndarray) -> list[int]:

@@ -57,6 +57,19 @@ def test_rows_that_repeat_by_nature_are_split_as_any_others(columns, levels):
     assert_as_in_format_1(dataset_of(values, values.sum(axis=0) % 2))
 
 
+def test_common_answers_to_a_questionnaire_are_no_copies():
+    random = np.random.default_rng(0)
+    mood = random.integers(5, size=3000)
+    answers = mood + (random.random((10, 3000)) < 0.1)
+    assert_as_in_format_1(dataset_of(answers, mood % 2, np.arange(3000) // 300))
+
+
+def test_copies_of_rows_of_few_levels_stay_on_one_side():
+    picks = np.random.default_rng(0).permutation(800) % 80
+    dataset = dataset_of(noise(30, 80)[:, picks] > 0, picks % 2)
+    assert_no_row_is_in_two_parts(dataset, split(dataset, SETTINGS, 0))
+
+
 def test_a_sensor_at_rest_is_in_every_part():
     labels = np.arange(600) % 3
     assert_as_in_format_1(dataset_of(noise(6, 600) * (labels > 0), labels, np.arange(600) // 60))
