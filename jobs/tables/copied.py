@@ -164,10 +164,17 @@ def without_rows(sheet: Sheet, is_kept: np.ndarray) -> Sheet:
     return twin
 
 
-def describe(copies: Sequence[Copy], sheets: Sequence[Sheet], rows: int) -> str:
-    names = short_names([Path(sheet.source) for sheet in sheets])
-    files = {pair.copy.sheet: pair.original.sheet for pair in sorted(copies)}
-    cases = (f"{names[copy]} repeats {'itself' if copy == first else names[first]}" for copy, first in files.items())
+def describe(copies: Sequence[Copy], sheets: Sequence[Sheet], subjects: Sequence[str], rows: int) -> str:
+    files = short_names([Path(sheet.source) for sheet in sheets])
+
+    def names(copy: Side, original: Side) -> tuple[str, str]:
+        if copy.sheet != original.sheet:
+            return files[copy.sheet], files[original.sheet]
+        if -1 < copy.subject != original.subject > -1:
+            return subjects[copy.subject], subjects[original.subject]
+        return files[copy.sheet], "itself"
+
+    cases = map(" repeats ".join, dict(names(*pair) for pair in sorted(copies)).items())
     return f"Left out {counted(rows, 'row')} of copied recordings: {listed(cases, most=2, width=300)}."
 
 

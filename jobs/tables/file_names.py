@@ -4,6 +4,7 @@ import json
 import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from itertools import takewhile
 
 from jobs.tables.name_parts import Place, below_common_folder, varying_places, without_suffix
 from jobs.tables.offers import patterns_for
@@ -69,11 +70,19 @@ def _is_each_another(places: Sequence[Place], fields: Collection[str]) -> bool:
     unique = {place.kind for place in places if place.is_unique}
     if any(place.kind == "subject" for place in repeated):
         return False
-    if unique & {"subject", "word", "code"}:
+    if unique & {"subject", "word"}:
         return True
+    if "code" in unique:
+        return not _has_many_small_groups(places)
     if "recording" in fields:  # the user has said what the numbers are
         return all(place.kind == "number" for place in repeated)
     return not repeated and bool(unique & {"number", "group"})
+
+
+def _has_many_small_groups(places: Sequence[Place]) -> bool:
+    """Before the files' own codes, a few large groups are sites, as in london/V117. Many small ones are people."""
+    leading = _repeated(list(takewhile(lambda place: not place.is_unique, places)))
+    return any(place.distinct > 4 and 2 * place.distinct <= len(place.values) <= place.distinct**2 for place in leading)
 
 
 def _gives_label(place: Place, labels: Sequence[str] | None) -> bool:

@@ -10,23 +10,20 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from jobs.tables.screening import is_counter_name, runs_one_way
-from neat_core.data.cells import holds_numbers, spelled_as_number
-from neat_core.data.precision import needs_double
+from jobs.tables.measured import numbers_of, signals_of
 from neat_core.data.sheet import Sheet
-from neat_core.errors import InputError
-from neat_core.names import Names, folded
+from neat_core.names import Names
 
 _MIXER = np.uint32(0x9E3779B1)
 _KEY_CHANGES = 16  # the changes that a key sums up
 _LEAST_EVIDENCE = 96  # distinct changes times signals; flat, saturated and plainly periodic stretches have fewer
 _MOST_COPIES = 8  # what recurs more often is a waveform or a protocol
 _LONGEST_PERIOD = 200  # rows
-_PROBE_ROWS = 1000
 _BLOCK_ROWS = 2**16
 _MANY_ROWS = 200_000
+_COMPARED_RUN = 50
+_COMPARED_SIGNALS = 64
 
 
 class Repeat(NamedTuple):
@@ -57,10 +54,25 @@ def find_repeats(
         ends[second - first] = first + ahead
         variety = len(np.unique(hashes[first - back : first + ahead][:_BLOCK_ROWS]))
         length = back + ahead + 1  # equal changes start from equal rows
-        is_waveform = second - first < min(length, _LONGEST_PERIOD)
+        is_cyclic = variety <= _LONGEST_PERIOD and 4 * variety < np.count_nonzero(hashes[first - back : first + ahead])
+        is_own = fences.searchsorted(first, side="right") == fences.searchsorted(second, side="right")
+        is_waveform = second - first < min(length, _LONGEST_PERIOD) or (is_cyclic and is_own)
         if variety * min(signals, 6) >= _LEAST_EVIDENCE and not is_waveform:
             repeats.append(Repeat(first - back - 1, second - back - 1, length))
-    return repeats
+    return [repeat for repeat in repeats if not _differs_elsewhere(repeat, sheets, starts, Names(left_out))]
+
+
+def _differs_elsewhere(repeat: Repeat, sheets: Sequence[Sheet], starts: np.ndarray, left_out: Names) -> bool:
+    """Only some columns were hashed. Specimens on one shaker share its motion, but each has its own response."""
+    run = min(repeat.length, _COMPARED_RUN)  # unbroken, so that a counter that wraps around is still seen to rise
+    rows = np.unique(np.linspace(0, repeat.length - run, 4).astype(int)[:, None] + np.arange(run))
+    places = ((starts.searchsorted(start, side="right") - 1, start) for start in (repeat.first, repeat.second))
+    one, other = (sheets[index].take(start - starts[index] + rows) for index, start in places)
+    names = [name for name in signals_of(one, left_out, most=_COMPARED_SIGNALS) if other.find(name)]
+    return any(
+        np.isclose(numbers_of(one, name), numbers_of(other, name), rtol=1e-6, atol=0, equal_nan=True).mean() < 0.5
+        for name in names
+    )
 
 
 def _hashes(sheets: Sequence[Sheet], starts: np.ndarray, left_out: Names) -> tuple[np.ndarray, int]:
@@ -72,46 +84,18 @@ def _hashes(sheets: Sequence[Sheet], starts: np.ndarray, left_out: Names) -> tup
     most = 0
     for members in by_header.values():
         own = [sheets[index] for index in members]
-        signals = _signals(max(own, key=len), left_out, most=16 if len(hashes) < _MANY_ROWS else 3)
+        signals = signals_of(max(own, key=len), left_out, most=16 if len(hashes) < _MANY_ROWS else 3)
         most = max(most, len(signals))
         for batch in _batches(own):
             mixed = np.zeros(sum(len(own[position]) for position in batch), np.uint32)
             for name, kind in signals.items():
-                _add_changes(mixed, [_numbers(own[position], name) for position in batch], kind)
+                _add_changes(mixed, [numbers_of(own[position], name) for position in batch], kind)
             done = 0
             for position in batch:
                 start, length = starts[members[position]], len(own[position])
                 hashes[start : start + length] = mixed[done : done + length]
                 done += length
     return hashes, most
-
-
-def _signals(sheet: Sheet, left_out: Names, most: int) -> dict[str, type]:
-    """Up to `most` numeric columns that are no clocks, with the type that holds each."""
-    names = sorted((name for name in sheet.names if not (left_out.find(name) or is_counter_name(name))), key=folded)
-    step = max(len(names) // most, 1)
-    signals: dict[str, type] = {}
-    for name in (name for offset in range(step) for name in names[offset::step] if name not in sheet.fields):
-        probe = _numbers(sheet, name, _PROBE_ROWS)
-        if len(np.unique(probe)) > 1 and not runs_one_way(probe):
-            signals[name] = np.float64 if needs_double(probe) else np.float32
-        if len(signals) == most:
-            break
-    return signals
-
-
-def _numbers(sheet: Sheet, name: str, rows: int | None = None) -> np.ndarray:
-    """Zeros for a column of text."""
-    try:
-        column = sheet.column(name)
-        if holds_numbers(column.type):
-            column = column if rows is None else column[:rows]
-            return (column if pa.types.is_floating(column.type) else column.cast(pa.float64(), safe=False)).to_numpy()
-        if spelled_as_number(column[:20].cast("string").combine_chunks()).any():
-            return sheet.numbers(name)[:rows]
-    except (InputError, ValueError):  # raised again later, if the column is used
-        pass
-    return np.zeros(len(sheet), np.float32)[:rows]
 
 
 def _batches(sheets: Sequence[Sheet]) -> Iterator[range]:

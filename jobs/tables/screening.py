@@ -81,9 +81,11 @@ def runs_one_way(values: np.ndarray) -> bool:
 
 
 def _is_evenly_spread(values: np.ndarray) -> bool:
-    """Whether values in any order lie as a clock's do. Measured times, such as of reactions, crowd about a middle."""
+    """Whether values in any order lie as a clock's do: in even steps, and more evenly filled than chance would have."""
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    return len(distinct) >= _FEWEST_ROWS and counts.max() <= 2 * np.median(counts) and _are_even(np.diff(distinct), 0.9)
+    if len(distinct) < _FEWEST_ROWS or not _are_even(np.diff(distinct), 0.9):
+        return False
+    return bool((np.abs(np.diff(counts)) <= 0.3 * np.sqrt(counts[1:])).mean() > 0.8)
 
 
 def _are_even(steps: np.ndarray, tolerance: float) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from jobs.data_settings import JobData
+from jobs.tables.kinship import Kinship
 from jobs.tables.name_parts import OTHER_THAN_SUBJECT
 from neat_core.data.cells import holds_numbers
 from neat_core.data.sheet import Sheet, joined_text, sorted_codes
@@ -17,7 +18,6 @@ from neat_core.errors import InputError
 from neat_core.names import Names, folded, listed, shown
 
 _ID_CELL = re.compile(rf"({PREFIX.pattern})[-_ ]?\d+")
-_ID_NAME = re.compile(r".*([-_. ](?i:id|code|serial)|[a-z]I[Dd])")
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 _PROBED_CELLS = 5
 
@@ -38,25 +38,6 @@ def candidates(sheets: Sequence[Sheet], roles: Sequence[str]) -> list[Candidate]
     return sorted(filter(None, found), key=lambda each: (not each.is_clear, len(each.ids) == 1, len(each.ids)))
 
 
-def check_other_ids(sheets: Sequence[Sheet], data: JobData, roles: Sequence[str]) -> None:
-    """Refuse an id of any kind, such as `device_id`, whose rows all have one label: a model would learn it by heart."""
-    if not data.targets or not all(sheet.find(data.targets[0]) for sheet in sheets):
-        return
-    taken = Names((*roles, *data.features, *data.categorical))
-    names = [name for name in sheets[0].names if _ID_NAME.fullmatch(name) and not taken.find(name)]
-    for name in names:
-        if _is_other_than_subject(name) or not all(sheet.find(name) for sheet in sheets):
-            continue
-        candidate = _candidate(sheets, name)
-        if candidate and not candidate.follows_files:
-            codes, ids = joined_text(sheets, name)
-            labels, classes = joined_text(sheets, data.targets[0])
-            label_of = np.empty(len(ids) + 1, np.int32)
-            label_of[codes] = labels
-            if len(classes) < len(ids) <= len(codes) / 2 and (label_of[codes] == labels).all():
-                raise InputError(_doubt(candidate, sheets, data))
-
-
 def choose(found: Sequence[Candidate], sheets: Sequence[Sheet], data: JobData) -> Candidate | None:
     """The column that surely names the subjects, if any. Doubt is refused."""
     chosen = Names((*data.features, *data.categorical))
@@ -68,10 +49,13 @@ def choose(found: Sequence[Candidate], sheets: Sequence[Sheet], data: JobData) -
             continue
         if not candidate.is_clear and (candidate.follows_files or chosen.find(name)):
             continue
+        is_everywhere = all(sheet.find(name) for sheet in sheets)
+        if not candidate.is_clear and is_everywhere and Kinship(sheets, name, data.targets).is_absent():
+            continue
         is_plain = candidate.is_clear and count > 2 and not Names(data.features).find(name)
-        if candidate.follows_files or (is_plain and all(sheet.find(name) for sheet in sheets)):
+        if candidate.follows_files or (is_plain and is_everywhere):
             return candidate
-        raise InputError(_doubt(candidate, sheets, data))
+        raise InputError(doubt(name, candidate.ids, sheets, data))
     return None
 
 
@@ -83,12 +67,12 @@ def _suspects(sheet: Sheet, taken: set[str]) -> Iterator[str]:
             yield name
 
 
-def _is_other_than_subject(name: str) -> bool:
+def is_other_than_subject(name: str) -> bool:
     return bool(OTHER_THAN_SUBJECT.fullmatch(re.split(r"[\W_]", folded(name))[0]))
 
 
 def _starts_with_ids(sheet: Sheet, name: str) -> bool:
-    if _is_other_than_subject(name):
+    if is_other_than_subject(name):
         return False
     try:
         column = sheet.column(name)
@@ -109,7 +93,7 @@ def _candidate(sheets: Sequence[Sheet], name: str) -> Candidate | None:
     if not spellings or _FRACTION.fullmatch(spellings[-1]) or len(spellings) == is_filled.sum() > len(sheets):
         return None  # where no id comes twice, no split can part a subject's rows
     has_id_cells = len(spellings) > 2 and all(_ID_CELL.fullmatch(folded(cell)) for cell in spellings)
-    if not (has_id_cells or may_name_subject(name) or _ID_NAME.fullmatch(name)):
+    if not (has_id_cells or may_name_subject(name)):
         return None
     codes, ids = sorted_codes(codes, one_spelling(spellings))
     of_files = np.split(codes, np.cumsum([len(sheet) for sheet in sheets])[:-1])
@@ -120,8 +104,7 @@ def _candidate(sheets: Sequence[Sheet], name: str) -> Candidate | None:
     return Candidate(name, ids, is_clear, is_one_a_file and len(ids) == len(sheets))
 
 
-def _doubt(candidate: Candidate, sheets: Sequence[Sheet], data: JobData) -> str:
-    name = candidate.name
+def doubt(name: str, ids: Sequence[str], sheets: Sequence[Sheet], data: JobData) -> str:
     paste = f"add --set {shlex.quote(f'data.subject={name}')}"
     if Names(data.features).find(name):
         paste += " and take it out of data.features"
@@ -131,6 +114,6 @@ def _doubt(candidate: Candidate, sheets: Sequence[Sheet], data: JobData) -> str:
     if len(sheets) > 1:
         otherwise = f"If each file is another subject, add --set data.subjects=files. {otherwise}"
     return (
-        f"The column {shown(name)} may name the subjects ({listed(candidate.ids, most=4)}), and one subject must not "
+        f"The column {shown(name)} may name the subjects ({listed(ids, most=4)}), and one subject must not "
         f"be both trained and tested on. If it does, {paste}. {otherwise}"
     )

@@ -11,6 +11,7 @@ from jobs.data_settings import JobData
 from jobs.tables import copied, subject_column
 from jobs.tables.file_names import check_files_are_subjects
 from jobs.tables.files import short_names
+from jobs.tables.other_ids import check_other_ids
 from jobs.tables.screening import RECORDING_NAME
 from neat_core.data.sheet import Sheet, fault_at, joined_text, sorted_codes
 from neat_core.data.subjects import SubjectSettings, find_subject, may_name_subject, one_spelling
@@ -50,7 +51,7 @@ def identify(sheets: Sequence[Sheet], data: JobData) -> Identified[JobData]:
     found = subject_column.choose(subject_column.candidates(sheets, roles), sheets, data) if is_open else None
     notes = []
     if is_open and not found:
-        subject_column.check_other_ids(sheets, data, roles)
+        check_other_ids(sheets, data, roles)
     if found and not found.follows_files:
         data = data.model_copy(update={"subject": found.name})
         notes = [] if found.name in sheets[0].fields else [f"The column {shown(found.name)} names the subjects."]
@@ -112,7 +113,7 @@ def _without_copies(who: Identified[JobData]) -> Identified[JobData]:
     if data.join:
         copied.keep_partners(marks, _recordings(sheets, data.join), [sheet.fields.get(data.join) for sheet in sheets])
     kept = [copied.without_rows(sheet, own) for sheet, own in zip(sheets, marks, strict=True) if own.any()]
-    notes = who.notes + ([] if is_kept.all() else [copied.describe(copies, sheets, int((~is_kept).sum()))])
+    notes = who.notes + ([] if is_kept.all() else [copied.describe(copies, sheets, who.names, int((~is_kept).sum()))])
     if data.targets:
         notes += copied.lost_classes(sheets, kept, data.targets[0])
     if who.codes is None:

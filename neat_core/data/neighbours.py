@@ -25,10 +25,10 @@ def reach_of_likeness(dataset: Dataset, rows: np.ndarray) -> int:
     is_measured = pairs.is_measurement & ~is_sorted
     if not is_measured.any():
         return 0
-    near, far = _sizes(steps), _sizes(pairs.to_strangers())
+    near, far = typical_sizes(steps), typical_sizes(pairs.to_strangers())
     if is_sorted.any():
         # Sorting by one column brings those that go with it into order too, but only over long distances.
-        nearby = _sizes(pairs.differences(_NEARBY))
+        nearby = typical_sizes(pairs.differences(_NEARBY))
         if 2 * (near < _ALIKE * nearby)[is_measured].sum() <= is_measured.sum():
             return 0
     noise = 4 / np.sqrt(np.maximum(rises + falls, 1))
@@ -37,7 +37,7 @@ def reach_of_likeness(dataset: Dataset, rows: np.ndarray) -> int:
         return 0
     reach = 1
     most = max(len(rows) // (20 * pairs.classes), 1)  # the gaps must leave enough to learn from
-    while reach < most and np.median(_sizes(pairs.differences(reach + 1))[is_alike] / far[is_alike]) < _FADED:
+    while reach < most and np.median(typical_sizes(pairs.differences(reach + 1))[is_alike] / far[is_alike]) < _FADED:
         reach *= 2
     return min(pairs.distance(reach), most)
 
@@ -97,7 +97,7 @@ class _Pairs:
         return np.array([column[rows] for column in self._columns], np.float64)
 
 
-def _sizes(differences: np.ndarray) -> np.ndarray:
+def typical_sizes(differences: np.ndarray) -> np.ndarray:
     """Each column's typical difference. Taking roots keeps a few outliers from deciding it."""
     roots = np.sqrt(np.abs(differences))
     mean = np.nansum(roots, axis=1) / np.maximum((~np.isnan(roots)).sum(axis=1), 1)

@@ -12,18 +12,25 @@ from pydantic import field_validator
 from neat_core.names import folded
 from neat_core.settings.schema import DataSection
 
-_PERSON = "subject|subj|sub|participant|person|patient|user|volunteer|proband|respondent"
+_PERSON = (
+    "subject|subj|sub|participant|person|patient|user|volunteer|proband|respondent|"
+    "sujet|sujeto|sujeito|soggetto|participante|partecipante|paciente|paziente|utilisateur|usuario|"
+    "probanden|patienten|teilnehmer|versuchsperson|proefpersoon|deelnemer|被试|受试者|被験者|患者"
+)
 # These may also be what is measured: a kind of animal, the type of a structure.
 _BEING = (
     "athlete|worker|speaker|animal|specimen|structure|individual|child|infant|student|player|driver|operator|writer|"
-    "wearer|employee|donor|mouse|rat|cow|dog|horse|pig|sheep|bird"
+    "wearer|signer|actor|tester|employee|donor|mouse|rat|cow|dog|horse|pig|sheep|bird"
 )
 _ID = r"(id|no|nr|num|number|code|name|identifier|index|idx|uid|uuid|key)"
-_CLEAR_NAME = re.compile(rf"{_PERSON}|({_PERSON}|{_BEING}){_ID}|id({_PERSON}|{_BEING})|pid|u?subjid")
+_REMARK = r"(anon|anonymous|anonymi[sz]ed|pseudonym|hash|hashed|unique|study|test|tag|\d)?"
+_CLEAR = rf"{_PERSON}|({_PERSON}|{_BEING}){_ID}|id({_PERSON}|{_BEING})|pid|u?subjid"
+_CLEAR_NAME = re.compile(_CLEAR)
 _POSSIBLE_NAME = re.compile(
-    rf"{_BEING}|({_PERSON})s|[su]?id|uuid|name|pat|pt|ppt|mrn|(case|study|machine|customer|client){_ID}"
+    rf"{_REMARK}({_CLEAR}|{_BEING}){_REMARK}|({_PERSON})s|[su]?id|uuid|name|pat|pt|ppt|vpn?|mrn|"
+    rf"(case|study|machine|customer|client|pat|vp){_ID}"
 )
-PREFIX = re.compile(rf"{_PERSON}|{_BEING}|pat|pt|pp|pid|id|p|s|u")  # of an id, as in p01
+PREFIX = re.compile(rf"{_PERSON}|{_BEING}|pat|pt|pp|vp|pid|id|p|s|u")  # of an id, as in p01
 _FLOAT = re.compile(r"\d+([.,]0*|\.\d+e[+-]?\d\d?|e\+\d\d?)")
 
 
@@ -46,7 +53,7 @@ def names_subject(column: str) -> bool:
 
 @cache
 def may_name_subject(column: str) -> bool:
-    return names_subject(column) or bool(_POSSIBLE_NAME.fullmatch(_letters(column)))
+    return bool(_POSSIBLE_NAME.fullmatch(_letters(column)))
 
 
 def _letters(name: str) -> str:

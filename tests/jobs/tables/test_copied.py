@@ -91,3 +91,29 @@ def test_subjects_who_rate_the_same_items_are_no_copies(tmp_path):
     ratings = np.random.default_rng(0).integers(2, size=(3, 400))
     paths = save(tmp_path, **{f"p{n}": recording(0).assign(label=own) for n, own in enumerate(ratings)})
     assert len(read(paths)[0]) == 1200
+
+
+@pytest.mark.parametrize(("count", "still"), [(1500, 1001), (101_000, 0)])
+def test_specimens_on_one_shaker_are_no_copies(tmp_path, count, still):
+    for seed in 1, 2:
+        own = recording(seed, count).ax.where(np.arange(count) >= still, seed)
+        recording(0, count).assign(top=own).to_parquet(tmp_path / f"s{seed}.parquet")
+    dataset, _ = read(tmp_path, "data.windows.size=100")
+    assert (dataset.subject_names, len(dataset)) == (("s1", "s2"), count // 50)
+
+
+def test_a_copy_is_found_though_its_packet_counter_differs(tmp_path):
+    frames = {f"p{n}": recording(n % 2, 30_000).assign(packet=(np.arange(30_000) + 9 * n) % 256) for n in range(3)}
+    assert read(save(tmp_path, **frames), WINDOWS)[0].subject_names == ("p0", "p1")
+
+
+def test_a_simulated_signal_that_returns_to_a_tone_is_read_whole(tmp_path):
+    tick = np.arange(2000)
+    label = tick // 500 % 2
+    waves = {name: np.sin(tick * (1 + label) * np.pi / 25 + phase).round(4) for phase, name in enumerate("abc")}
+    assert len(read(save(tmp_path, all=pd.DataFrame(waves).assign(label=label)), WINDOWS)[0]) == 200
+
+
+def test_a_copy_within_one_table_is_named_by_its_subjects(tmp_path):
+    table = pd.concat(recording(n % 2).assign(subject=f"p{n}") for n in range(3))
+    assert "p2 repeats p0" in read(save(tmp_path, all=table), WINDOWS)[1]
