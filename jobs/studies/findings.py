@@ -11,6 +11,7 @@ from jobs.studies.evidence import Difference, Trial, difference, estimate, own_s
 from jobs.studies.plan import setting_label
 from jobs.studies.results import Abstract, Result
 from jobs.text import words
+from neat_core.data.splitting import LACKS_CLASS
 from neat_core.evaluation.intervals import Interval
 from neat_core.evaluation.scores import main_key
 
@@ -54,9 +55,7 @@ class Finding(NamedTuple):
 
     @property
     def confusion(self) -> list[list[int]] | None:
-        if "confusion" not in self.leader_results[0].scores:
-            return None
-        return np.sum([result.scores["confusion"] for result in self.leader_results], axis=0).tolist()
+        return _confusion(self.leader_results)
 
 
 def find(results: Iterable[Result]) -> list[Finding]:
@@ -96,8 +95,23 @@ def _finding(target: str, finished: Finished) -> Finding:
         setting("chosen within each fold", by_fold) if by_fold else None,
         own,
         pools,
-        list(dict.fromkeys(warning for summary in summaries for warning in summary["warnings"])),
+        _warnings(summaries, own, pools),
     )
+
+
+def _warnings(summaries: Sequence[Abstract], results: Sequence[Result], pools: bool) -> list[str]:
+    """A class that one fold lacks is still in a pooled score, if another fold has it."""
+    warnings = dict.fromkeys(warning for summary in summaries for warning in summary["warnings"])
+    confusion = _confusion(results)
+    if pools and confusion and all(map(any, confusion)):
+        return [warning for warning in warnings if not warning.startswith(LACKS_CLASS.format(part="test"))]
+    return list(warnings)
+
+
+def _confusion(results: Sequence[Result]) -> list[list[int]] | None:
+    if "confusion" not in results[0].scores:
+        return None
+    return np.sum([result.scores["confusion"] for result in results], axis=0).tolist()
 
 
 def _choose(finished: Finished) -> str | None:

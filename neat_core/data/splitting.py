@@ -16,6 +16,8 @@ from neat_core.names import counted, listed, shown
 from neat_core.settings.schema import DataSettings
 from neat_core.simd.random import Purpose, generator
 
+LACKS_CLASS = "Warning: the {part} part has no row labelled"
+
 
 class Split(NamedTuple):
     train: np.ndarray  # int32 row numbers, ascending
@@ -131,7 +133,7 @@ def _absent_classes(dataset: Dataset, parts: dict[str, np.ndarray]) -> Iterator[
         if own and (absent := sorted(expected - own)):
             names = listed(dataset.target.classes[label] for label in absent)
             effect = "the model cannot learn" if part == "training" else "its score leaves out"
-            yield f"Warning: the {part} part has no row labelled {names}, which {effect}."
+            yield f"{LACKS_CLASS.format(part=part)} {names}, which {effect}."
 
 
 def _named_subjects(dataset: Dataset, names: tuple[str, ...]) -> np.ndarray:

@@ -108,3 +108,11 @@ def test_where_each_subject_has_one_value_r2_is_that_of_all_their_rows():
     [found] = find(results)
     assert found.leader.mean == pytest.approx(r2_score(ages, guesses))
     assert found.leader.interval.low < found.leader.mean - 0.1 and not found.leader.by_unit
+
+
+def test_a_pooled_score_has_no_warning_of_a_class_that_another_fold_supplies():
+    results = [result("p", 0.7), result("q", 0.9)]
+    results[0].scores["confusion"] = [[3, 1], [0, 0]]
+    results[0].summary["warnings"] = ["Warning: the test part has no row labelled b.", "Odd"]
+    assert find(results)[0].warnings == ["Odd"]
+    assert len(find(results[:1])[0].warnings) == 2
