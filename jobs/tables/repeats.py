@@ -66,7 +66,7 @@ def _differs_elsewhere(repeat: Repeat, sheets: Sequence[Sheet], starts: np.ndarr
     """Only some columns were hashed. Specimens on one shaker share its motion, but each has its own response."""
     run = min(repeat.length, _COMPARED_RUN)  # unbroken, so that a counter that wraps around is still seen to rise
     rows = np.unique(np.linspace(0, repeat.length - run, 4).astype(int)[:, None] + np.arange(run))
-    places = ((starts.searchsorted(start, side="right") - 1, start) for start in (repeat.first, repeat.second))
+    places = ((int(starts.searchsorted(start, side="right")) - 1, start) for start in (repeat.first, repeat.second))
     one, other = (sheets[index].take(start - starts[index] + rows) for index, start in places)
     names = [name for name in signals_of(one, left_out, most=_COMPARED_SIGNALS) if other.find(name)]
     return any(

@@ -99,10 +99,10 @@ def _are_common_answers(values: np.ndarray, repeated: np.ndarray, distinct: np.n
     random = np.random.default_rng(0)
     hashes = []
     for column in values:
-        levels, codes = np.unique(column[distinct], return_inverse=True)
+        levels, positions = np.unique(column[distinct], return_inverse=True)
         if len(levels) > _MOST_LEVELS:
             return False
-        hashes.append((random.integers(2**63, size=len(levels)), codes.astype(np.uint8)))
+        hashes.append((random.integers(2**63, size=len(levels)), positions.astype(np.uint8)))
     whole = sum(of_level[codes] for of_level, codes in hashes)
     has_twin = np.zeros(len(distinct), bool)
     for of_level, codes in hashes:
