@@ -105,7 +105,8 @@ def _from_samples(samples: Samples, known: Recipe | None) -> tuple[Dataset, np.n
         inputs = sum(len(column.categories or [0]) for column in columns)
         check_memory("With a column for each category", len(dataset) / 3, inputs, "Leave some out with data.ignore")
     dataset = replace(dataset, recipe=_recipe(samples, dataset.recipe.windows, known))
-    _check_target_varies(dataset, left_out)
+    if not (known and dataset.target.classes):  # a model to start from brings the other classes
+        _check_target_varies(dataset, left_out)
     return dataset, keep, [*_description(dataset, samples.sheets), *samples.notes, *left_out, *suspicions(dataset)]
 
 

@@ -95,6 +95,13 @@ def test_data_that_does_not_suit_the_saved_model_is_refused(saved):
         NEATRegressor(start_from=saved).fit(X, X["a_norm"])
 
 
+def test_a_job_adapts_to_a_recording_of_one_class(saved, tmp_path):
+    saved.save(tmp_path / "start.json")
+    X[NEW & (y == "ABD")].assign(label="ABD").to_csv(tmp_path / "one.csv", index=False)
+    train(tmp_path / "run", {"start_from": tmp_path / "start.json"}, data=tmp_path / "one.csv").wait(0)
+    assert Model.load(tmp_path / "run").target.classes == saved.target.classes
+
+
 def test_a_job_starts_from_a_model_and_resumes_only_with_the_same(saved, tmp_path):
     start, run, subject = tmp_path / "start.json", tmp_path / "run", WATCH / "p10.csv"
     saved.save(start)
