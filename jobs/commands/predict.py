@@ -18,6 +18,7 @@ def predict(
     start_quickly()
     from jobs.commands.models import open_model
     from jobs.storage.destinations import protect_other_kinds
+    from jobs.tables.annotations import files_of
     from jobs.tables.applying import reading_from
     from jobs.tables.files import find_files
     from jobs.tables.predictions import Predictions
@@ -26,10 +27,12 @@ def predict(
     from jobs.tables.written import holds_predictions
 
     loaded = open_model(model)
-    check_destination(out, [*find_files(layouts(loaded.recipe, data)), model, model / "model.json"])
+    reading = reading_from(overrides or [])
+    stretches = files_of(reading.annotations) if reading.annotations else []
+    check_destination(out, [*find_files(layouts(loaded.recipe, data)), *stretches, model, model / "model.json"])
     if out and not force:
         protect_other_kinds(out, "a table of predictions", lambda old: holds_predictions(old, loaded.target.columns))
-    predictions = Predictions(loaded, data, reading_from(overrides or []))
+    predictions = Predictions(loaded, data, reading)
     for note in predictions.notes:
         typer.echo(note, err=True)
     write_table(out, len(predictions), predictions.part)
