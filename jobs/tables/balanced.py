@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from jobs.job import Job
 from jobs.tables.annotations import annotated, files_of
-from jobs.tables.columns import WEIGHT
+from jobs.tables.columns import WEIGHT, averages_one
 from jobs.tables.files import find_files
 from jobs.tables.samples import request_for
 from jobs.tables.sheets import read_sheets
@@ -34,6 +34,8 @@ def whole_table(job: Job, dataset: Dataset, source_rows: np.ndarray) -> pa.Table
         table = pa.table(dict(_window_columns(dataset)))
     else:
         table = _source_table(job, dataset).take(source_rows)
+        if job.data.rename_labels and dataset.target.kind == "label":
+            table = _with_labels(table, dataset)
     if dataset.subjects is not None and (job.data.windows or not subject):
         subjects = pa.array(dataset.subject_names).take(dataset.subjects)
         table = _with_column(table, subject or "subject", subjects)
@@ -54,7 +56,7 @@ def holds_balanced_rows(path: Path, job: Job, dataset: Dataset, whole: pa.Table,
     if table is None or rows is None or len(rows) == 0:
         return False
     if added := table.column_names[whole.num_columns :]:
-        return [name.rstrip("_") for name in added] == [WEIGHT]
+        return len(added) == 1 and _holds_weights(table, added[0])
     if positions_in(whole.take(balanced.rows), table) is not None and len(rows) == len(balanced.rows):
         return True
     before, after = balanced.report["before"], balanced.report["after"]
@@ -64,10 +66,27 @@ def holds_balanced_rows(path: Path, job: Job, dataset: Dataset, whole: pa.Table,
     return has_every_subject and is_even and found["rows"] < before["rows"]
 
 
+def _holds_weights(table: pa.Table, name: str) -> bool:
+    try:
+        return name.rstrip("_") == WEIGHT and averages_one(table[name].cast(pa.float64()).to_numpy())
+    except pa.ArrowException:
+        return False
+
+
 def _with_column(table: pa.Table, name: str, column: pa.Array) -> pa.Table:
     while Names(table.column_names).find(name):
         name += "_"
     return table.append_column(name, column)
+
+
+def _with_labels(table: pa.Table, dataset: Dataset) -> pa.Table:
+    """The classes that were balanced, in place of the files' own labels."""
+    name = Names(table.column_names).find(dataset.target.columns[0])
+    return table.set_column(table.column_names.index(name), name, _labels(dataset)) if name else table
+
+
+def _labels(dataset: Dataset) -> pa.Array:
+    return pa.array(dataset.target.classes).take(dataset.targets)
 
 
 def _source_table(job: Job, dataset: Dataset) -> pa.Table:
@@ -96,7 +115,7 @@ def _window_columns(dataset: Dataset) -> Iterator[tuple[str, pa.Array]]:
         cells = pa.array(values, from_pandas=True)
         yield name, cells if categories is None else pa.array(categories).take(cells.cast(pa.int32()))
     if dataset.target.kind == "label":
-        yield dataset.target.columns[0], pa.array(dataset.target.classes).take(dataset.targets)
+        yield dataset.target.columns[0], _labels(dataset)
     else:
         yield from zip(dataset.target.columns, map(pa.array, dataset.targets.T), strict=True)
 

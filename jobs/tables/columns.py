@@ -50,11 +50,16 @@ def _kind(sheets: Sequence[Sheet], name: str, data: JobData) -> Kind:
 
 
 def _holds_weights(sheets: Sequence[Sheet], name: str) -> bool:
-    """A row's weight follows from its class, and would give it away. Unlike a body's, such weights average 1."""
+    """A row's weight follows from its class, and would give it away."""
     if name.rstrip("_") != WEIGHT:
         return False
     weights = np.concatenate([sheet.numbers(name) for sheet in sheets if sheet.find(name)])
-    return bool(abs(weights.mean(dtype=np.float64) - 1) < 1e-5 and 2 * len(np.unique(weights)) <= len(weights))
+    return averages_one(weights) and 2 * len(np.unique(weights)) <= len(weights)
+
+
+def averages_one(weights: np.ndarray) -> bool:
+    """The weights that `balance` writes do, unlike those of bodies."""
+    return bool(abs(weights.mean(dtype=np.float64) - 1) < 1e-5)
 
 
 def _candidates(sheets: Sequence[Sheet], data: JobData, roles: Collection[str]) -> list[str]:

@@ -249,12 +249,6 @@ def _as_arrow(column: Any) -> pa.Array:
         return pa.array([None if cell is None else str(cell) for cell in column], pa.string())
 
 
-def joined_numbers(sheets: Sequence[Sheet], name: str, out: np.ndarray | None = None) -> np.ndarray:
-    """A column of all sheets as float32."""
-    out = np.empty(sum(map(len, sheets)), np.float32) if out is None else out
-    return np.concatenate([sheet.numbers(name) for sheet in sheets], out=out, casting="same_kind")
-
-
 def joined_text(sheets: Sequence[Sheet], name: str) -> tuple[np.ndarray, tuple[str, ...]]:
     """A column of all sheets as int32 positions (-1 for a gap) in its sorted distinct values, and those values."""
     codes = np.empty(sum(map(len, sheets)), np.int32)

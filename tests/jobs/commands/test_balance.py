@@ -33,6 +33,12 @@ def test_weights_keep_every_labelled_row_with_all_its_digits_and_columns(tmp_pat
     ]
 
 
+def test_the_labels_are_those_that_were_balanced(tmp_path):
+    source = write(tmp_path / "a.csv", "Label,x\njog,5\nsit,1\nrun,7\nsit,2\n")
+    _, kept = balance(source, tmp_path / "out.csv", "--set", "data.rename_labels={jog: run}")
+    assert kept.to_dict("list") == {"Label": ["run", "sit", "run", "sit"], "x": [5, 1, 7, 2]}
+
+
 def test_a_stream_is_written_as_its_windows(tmp_path):
     source = write(tmp_path / "a.csv", "x,label\n1,a\n3,a\n5,b\n9,b\n")
     options = "--set", "data.windows={size: 2, statistics: mean}", "--set", "data.balance=none"

@@ -43,6 +43,14 @@ def test_an_input_is_not_replaced_even_by_force_through_a_link(command, tmp_path
     assert "one of the inputs" in Command(*command, "--out", tmp_path / "link.csv", "--force").wait(2).err
 
 
+def test_predict_does_not_replace_the_annotations_that_it_reads(tmp_path):
+    stretches = write(tmp_path / "stretches.csv", "first_row,last_row,label\n1,2,yes\n")
+    words = "predict", saved(hand_model(), tmp_path), write(tmp_path / "data.csv", "x,side\n1,01\n2,01\n"), "--force"
+    assert (
+        "one of the inputs" in Command(*words, "--set", f"data.annotations={stretches}", "--out", stretches).wait(2).err
+    )
+
+
 @pytest.mark.parametrize(
     ("header", "status"),
     [
@@ -67,11 +75,15 @@ def test_balance_replaces_its_own_subsample_of_another_seed(name, tmp_path):
     assert (tmp_path / name).read_bytes() != first
 
 
-@pytest.mark.parametrize("rows", [slice(None), slice(60)], ids=["a copy", "a selection"])
-def test_balance_keeps_the_users_own_rows_of_the_same_table(rows, tmp_path):
+@pytest.mark.parametrize(
+    ("rows", "added"),
+    [(slice(None), {}), (slice(60), {}), (slice(None), {"weight": 70}), (slice(None), {"weight": "heavy"})],
+    ids=["a copy", "a selection", "weights of bodies", "weights in words"],
+)
+def test_balance_keeps_the_users_own_rows_of_the_same_table(rows, added, tmp_path):
     table = pd.DataFrame({"x": np.random.default_rng(0).permutation(200), "label": list("aaab") * 50})
     table.to_csv(tmp_path / "all.csv", index=False)
-    table[rows].to_csv(tmp_path / "some.csv", index=False)
+    table[rows].assign(**added).to_csv(tmp_path / "some.csv", index=False)
     Command("balance", tmp_path / "all.csv", "--target", "label", "--out", tmp_path / "some.csv").wait(2)
 
 
