@@ -1,12 +1,12 @@
 """The `data` section of a job file."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import field_validator, model_validator
 
 from neat_core.data.reading import Reading
 from neat_core.settings.schema import DataSettings
-from neat_core.signals.windows import GivenWindows
+from neat_core.signals.windows import USUAL_STATISTICS, GivenWindows
 
 
 class JobData(DataSettings, Reading):
@@ -34,6 +34,13 @@ class JobData(DataSettings, Reading):
     @classmethod
     def _name_one_column_plainly(cls, target: str | tuple[str, ...]) -> str | tuple[str, ...]:
         return target[0] if len(target) == 1 else target
+
+    def as_format_1(self) -> Self:
+        """Windows had the usual statistics unless others were given."""
+        windows = self.windows
+        if windows and windows.statistics is None:
+            windows = windows.model_copy(update={"statistics": USUAL_STATISTICS})
+        return super().as_format_1().model_copy(update={"windows": windows})
 
     @property
     def targets(self) -> tuple[str, ...]:

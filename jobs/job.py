@@ -65,6 +65,15 @@ class Job(Settings):
                 raise ValueError("A job with an objective takes neither data.files nor start_from")
         return self
 
+    def with_windows(self, **changes: object) -> Self:
+        windows = self.data.windows and self.data.windows.model_copy(update=changes)
+        return self.model_copy(update={"data": self.data.model_copy(update={"windows": windows})})
+
+    def with_size(self, size: int) -> Self:
+        """Unless a stride is given, windows of a chosen size overlap by half."""
+        stride = self.data.windows and self.data.windows.stride
+        return self.with_windows(size=size, stride=stride or size // 2)
+
     def as_format_1(self) -> Self:
         return self.model_copy(update={"data": self.data.as_format_1()})
 

@@ -65,18 +65,21 @@ def _check_study(given: Values, out: Path) -> None:
 
 def _check(job: "Job", out: Path) -> None:
     """Find now what would otherwise end the job after hours in the queue."""
+    from jobs.runs.display import LogDisplay
     from jobs.runs.launch import require_unused
     from jobs.runs.objective import load_function
     from jobs.runs.run import RunData, Table
     from jobs.runs.start import as_begun, check_settings
+    from jobs.runs.window_size import with_window_size
     from jobs.storage.folder import RunFolder
 
     require_unused(out, or_resumable=True)
+    job = as_begun(job, RunFolder(out))
     check_settings(RunFolder(out), job)
     if job.objective:
         load_function(job.objective)
         return
-    job = as_begun(job, RunFolder(out))
+    job = with_window_size(job, LogDisplay())
     data = RunData.of(Table.read(job), job)
     for note in *data.table.notes, *data.split.notes:
         typer.echo(note, err=True)

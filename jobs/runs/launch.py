@@ -4,6 +4,7 @@ import signal
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from cluster import open_evaluator
@@ -17,6 +18,7 @@ from jobs.runs.driver import drive
 from jobs.runs.printout import describe_summary
 from jobs.runs.run import Run, RunData, Table
 from jobs.runs.stopping import Stop, on_signals
+from jobs.runs.window_size import with_window_size
 from jobs.storage import checkpoints
 from jobs.storage.files import PARTIAL
 from jobs.storage.folder import RunFolder
@@ -33,10 +35,11 @@ def start_or_resume(job: Job, path: Path, stop: Stop | None = None) -> None:
     stop = stop or Stop()
     try:
         with on_signals(stop), folder.claimed(), _begun(folder, job), open_display() as display:
+            job = start.as_begun(job, folder)
             start.check_settings(folder, job)
             summary = folder.read_summary()
             if summary is None or not folder.has_result_of(job):
-                summary = _run(Run(folder, start.as_begun(job, folder), stop, display))
+                summary = _run(Run(folder, job, stop, display))
             else:
                 settle(folder, job)
     except (Stopped, ClusterLost) as error:
@@ -84,6 +87,7 @@ def _run(run: Run) -> Summary:
         with started_workers(job, stop, run.display) as evaluator:
             return objective.drive(run, job.objective, function, evaluator)
     with on_signals(stop, at_once=True):
+        run = replace(run, job=with_window_size(job, run.display))
         data = _read_data(run)
     with started_workers(job, stop, run.display) as evaluator:
         shared = evaluator.share(data.dataset)

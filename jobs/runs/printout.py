@@ -8,7 +8,9 @@ from jobs.storage.records import Summary
 from jobs.text import cell_text, duration, every_window_words, text_table, words
 from neat_core.evaluation.intervals import ScoreInterval
 from neat_core.evaluation.scores import Scores, main_key, main_score, single_figures
+from neat_core.names import counted, listed
 
+MOST_FEATURES = 8
 _CAVEATS = {
     "test": "which the run never saw",
     "validation": "before the refit. They chose the champion, so these scores flatter it",
@@ -50,8 +52,7 @@ def _objective_result(summary: Summary) -> Iterator[str]:
 def _table_result(summary: Summary, folder: RunFolder) -> Iterator[str]:
     part = summary["scored_on"]
     scores = summary["scores"][part]
-    needed, offered = len(summary["inputs"]), len(summary["inputs"]) + len(summary["unused_inputs"])
-    yield f"The model has {summary['connections']} connections and needs {needed} of {offered} columns."
+    yield from _size(summary)
     models = {"this model": scores}
     if start := summary.get("start_from"):
         models["before adapting"] = start["scores"]
@@ -65,13 +66,35 @@ def _table_result(summary: Summary, folder: RunFolder) -> Iterator[str]:
     yield from _score_table("", models)
     if any(found["rows"] != scores["rows"] for found in models.values()):
         yield "  The baselines were scored on a sample of these rows."
+    if summary["baselines"] and "channels" in summary:
+        yield "  The baselines have each channel's mean, deviation, minimum and maximum."
     if failure := summary["baselines_failure"]:
         yield f"  The baselines could not be fitted: {failure}"
     yield f"\n{headline(scores, summary['interval'])}"
     yield from every_window_words(summary.get("every_window"))
     yield from folder.read_warnings()
     yield from _breakdown(scores)
+    yield from _features(summary)
     yield from _front(summary, folder.path)
+
+
+def _size(summary: Summary) -> Iterator[str]:
+    needed, unused = summary.get("channels", summary["inputs"]), summary["unused_inputs"]
+    share = f"{len(needed)} of {len(needed) + len(unused)}"
+    if "channels" not in summary:
+        yield f"The model has {summary['connections']} connections and needs {share} columns."
+        return
+    features = counted(len(summary["inputs"]), "feature")
+    yield f"The model has {summary['connections']} connections and computes {features} from {share} channels."
+    if unused:
+        yield f"It does not need {listed(unused, most=50)}."
+
+
+def _features(summary: Summary) -> Iterator[str]:
+    if "channels" in summary:
+        falls = {name: summary["importance"].get(name) for name in (*summary["importance"], *summary["inputs"])}
+        yield "\nThe features that matter most (summary.json and the report have them all):\n"
+        yield from text_table([("feature", "importance"), *list(falls.items())[:MOST_FEATURES]])
 
 
 def _front(summary: Summary, path: Path) -> Iterator[str]:

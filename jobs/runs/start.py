@@ -35,6 +35,9 @@ def as_begun(job: Job, folder: RunFolder) -> Job:
     start = folder.read_start()
     if start and start["format"] > FORMAT:
         raise InputError(f"{folder.start} has format {start['format']}, which needs a newer version of neat-cluster.")
+    if start and job.data.windows and job.data.windows.size is None:
+        chosen = {key: start["settings"].get(f"data.windows.{key}") for key in ("size", "stride")}
+        job = job.with_windows(**chosen)
     return job.as_format_1() if start and start["format"] == 1 else job
 
 

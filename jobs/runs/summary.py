@@ -17,6 +17,7 @@ from jobs.storage.folder import RunFolder
 from jobs.storage.metrics import Tally
 from jobs.storage.records import FrontEntry, Results, Summary
 from neat_core.data.dataset import Column, Dataset
+from neat_core.data.recipes import source_columns
 from neat_core.data.splitting import Split
 from neat_core.evaluation.assessment import assess, scored_rows, scores_on
 from neat_core.evaluation.baselines import score_baselines
@@ -30,11 +31,14 @@ from neat_core.supervised.learner import Learner
 Baselines = Callable[[Dataset, Split, int], dict[str, Scores]]
 
 
-def conclude(run: Run, learner: Learner, tally: Tally, fit_baselines: Baselines | None = None) -> Summary:
+def conclude(
+    run: Run, learner: Learner, tally: Tally, as_read: Dataset, fit_baselines: Baselines | None = None
+) -> Summary:
+    """The baselines get the dataset `as_read`, which has statistics where the model has evolved features."""
     began = time.perf_counter()
     dataset, split = learner.table.dataset, learner.table.split
     has_baselines = run.job.baselines and len(split.test) + len(split.validation) > 0
-    baselines = in_background(fit_baselines or score_baselines, dataset, split, run.job.seed) if has_baselines else None
+    baselines = in_background(fit_baselines or score_baselines, as_read, split, run.job.seed) if has_baselines else None
     model, front = learner.finish()
     assessment = assess(dataset, split, model, learner.problem.champion(), run.job.seed)
     # A comparison that fails must not keep a run from finishing.
@@ -68,6 +72,10 @@ class Conclusion(NamedTuple):
 def write_summary(run: Run, loop: Loop, tally: Tally, conclusion: Conclusion) -> Summary:
     model = conclusion.model
     inputs = _inputs(model)
+    offered, needed = {column.name for column in conclusion.offered}, inputs
+    if evolved := model.recipe.features:
+        offered = {channel.name for channel in evolved.channels} | {c.name for c in conclusion.offered if c.categories}
+        needed = [column.name for column in source_columns(model.used_columns, model.recipe)]
     summary: Summary = {
         "format": FORMAT,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -76,11 +84,13 @@ def write_summary(run: Run, loop: Loop, tally: Tally, conclusion: Conclusion) ->
         "generations": loop.generation,
         "connections": model.connections,
         "inputs": inputs,
-        "unused_inputs": sorted({column.name for column in conclusion.offered} - set(inputs)),
+        "unused_inputs": sorted(offered - set(needed)),
         **conclusion.results,
         "timings": {**tally.totals, "busy_share": tally.busy_share, "finish_seconds": conclusion.seconds},
         "shards_by_host": dict(tally.shards_by_host),
     }
+    if evolved:
+        summary["channels"] = needed
     write_atomically(run.folder.model, model.to_json().encode())
     write_json(run.folder.summary, summary)  # after the models, because it marks the run as finished
     listed = {run.folder.path / entry["file"] for entry in summary["front"]}

@@ -50,6 +50,7 @@ class RunFolder:
         self.lock = path / "driver.lock"
         self.job = path / "job.yaml"
         self.start = path / "start.json"
+        self.features = path / "features.json"
         self.balance = path / "balance.json"
         self.metrics = path / "metrics.jsonl"
         self.checkpoints = path / "checkpoints"
@@ -148,6 +149,7 @@ class RunFolder:
         return [
             self.job,
             self.start,
+            self.features,
             self.balance,
             self.metrics,
             self.checkpoints,

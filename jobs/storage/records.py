@@ -109,6 +109,7 @@ class Summary(Results):
     generations: int
     connections: int
     inputs: list[str]
-    unused_inputs: list[str]
+    unused_inputs: list[str]  # with evolved features, the channels that none of them reads
+    channels: NotRequired[list[str]]  # and those that they do
     timings: dict[str, float]
     shards_by_host: dict[str, int]

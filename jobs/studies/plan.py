@@ -87,6 +87,8 @@ def _check(job: Job) -> None:
     study = job.study
     if job.objective:
         raise InputError("A study compares scores on held-out rows, so it needs data.files and not an objective.")
+    if job.data.windows and not job.data.windows.size and not job.start_from and "data.windows.size" not in study.grid:
+        raise InputError("A study needs data.windows.size. To compare sizes, list them under it in study.grid.")
     if study.folds and job.data.test_subjects:
         raise InputError(
             "study.folds chooses the test subjects. Remove data.test_subjects, or set study.folds to null."

@@ -101,7 +101,7 @@ def samples_of(
     roles = (*data.targets, *chain(*job.study.targets), *_groups(data))  # one target would give another away
     timeline = None
     if data.windows or as_recordings:
-        window = data.windows.size if data.windows else 1
+        window = (data.windows.size or 1) if data.windows else 1
         layout = Layout(data, _groups(data), roles, _sensors(sheets, data), window, known)
         timeline, time_notes = timeline_of(sheets, layout)
         notes += [*describe_timeline(timeline), *time_notes]

@@ -1,6 +1,6 @@
 """Reading a job's files into a dataset."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -49,6 +49,20 @@ def load_datasets(jobs: Sequence[Job], start: "Model | None") -> Iterator[tuple[
         yield _ready(job, dataset, all_notes, start)
 
 
+def load_with_sizes(job: Job, sizes: Iterable[int]) -> Iterator[Dataset]:
+    """For ever larger windows, while the recordings have any, from one reading of the files."""
+    _check_has_target(job)
+    samples = samples_of(job, *read_files(job))
+    for count, size in enumerate(sizes):
+        data = job.model_copy(update={"data": samples.data}).with_size(size).data
+        try:
+            yield _from_samples(replace(samples, data=data), None)[0]
+        except InputError:
+            if count == 0:
+                raise
+            return
+
+
 def load_with_rows(job: Job) -> tuple[Dataset, np.ndarray, list[str]]:
     """As `load_dataset`, and which of the files' rows, or windows, the dataset has."""
     _check_has_target(job)
@@ -73,11 +87,18 @@ def _like(start: "Model | None", job: Job, sheets: Sequence[Sheet] = ()) -> Job:
     windows = recipe.windows and recipe.windows.model_copy(update={"recording": if_present(recipe.windows.recording)})
     taken = {
         "missing": data.missing or recipe.missing,
-        "windows": data.windows or windows,
+        "windows": _windows_like(data.windows, windows, recipe),
         "join": job.data.join or (if_present(data.join) if sheets else data.join),
         "subject": data.subject or (if_present(recipe.subject) if data.subjects == "auto" else None),
     }
     return job.model_copy(update={"data": data.model_copy(update=taken)})
+
+
+def _windows_like(given: GivenWindows | None, saved: WindowSettings | None, recipe: Recipe) -> GivenWindows | None:
+    if saved is None:
+        return given
+    values = saved.model_dump(exclude={"statistics"} if recipe.features else None)
+    return GivenWindows(**values | (given.model_dump(exclude_defaults=True) if given else {}))
 
 
 def _ready(job: Job, dataset: Dataset, notes: list[str], start: "Model | None") -> tuple[Dataset, list[str]]:
@@ -129,7 +150,8 @@ def _from_windows(
     kept = kept.without_absent_classes()
     dataset = Dataset(features_of(keep), *kept, *subjects, None, Recipe(windows=settings), starts)
     mixed = mixed_windows(truth, samples.subjects, windows, dataset, features_of)
-    return replace(dataset, mixed_windows=mixed), keep, notes + left_out
+    evolves = given.statistics is None and bool(samples.channels.numbers())
+    return replace(dataset, mixed_windows=mixed, signal=samples.channels if evolves else None), keep, notes + left_out
 
 
 def _recipe(samples: Samples, windows: WindowSettings | None, known: Recipe | None) -> Recipe:
@@ -168,21 +190,23 @@ def _check_target_varies(dataset: Dataset, notes: list[str]) -> None:
 
 
 def _description(dataset: Dataset, sheets: Sequence[Sheet]) -> Iterator[str]:
-    target, columns = dataset.target, dataset.features.columns
+    target = dataset.target
+    table, kind = (dataset.features, "feature") if dataset.signal is None else (dataset.signal, "channel")
+    columns = table.columns
     rows = counted(sum(map(len, sheets)), "row")
     used = counted(len(dataset), "row" if dataset.window_starts is None else "window")
     subjects = counted(len(dataset.subject_names), "subject") if dataset.subject_names else "no subjects"
     outputs = f"{len(target.classes):,} classes" if target.classes else counted(len(target.columns), "numeric target")
     giving = f", giving {used}" if used != rows else ""
-    files, features = counted(len(sheets), "file"), counted(len(columns), "feature")
+    files, features = counted(len(sheets), "file"), counted(len(columns), kind)
     yield f"Read {rows} from {files}{giving}: {subjects}, {outputs}, {features}."
     if target.classes:
         counts = np.bincount(dataset.labels(), minlength=len(target.classes))
         yield f"Classes: {listed(f'{name} ({count:,})' for name, count in zip(target.classes, counts, strict=True))}."
-    yield f"Features: {listed((column.name for column in columns), most=20)}."
+    yield f"{kind.capitalize()}s: {listed((column.name for column in columns), most=20)}."
     if text := [f"{column.name} ({len(column.categories)})" for column in columns if column.categories]:
         yield f"Read as categories: {listed(text)}."
-    gaps = zip(columns, (np.count_nonzero(np.isnan(values)) for values in dataset.features.values), strict=True)
+    gaps = zip(columns, (np.count_nonzero(np.isnan(values)) for values in table.values), strict=True)
     if with_gaps := [f"{column.name} ({count:,})" for column, count in gaps if count]:
         yield f"Missing values: {listed(with_gaps)}."
     if target.kind == "label" and len(targets.numeric_labels(target.classes)) > MANY_NUMERIC_CLASSES:

@@ -70,6 +70,11 @@ class Features:
     def is_double(self) -> bool:
         return self.values.dtype == np.float64
 
+    def numbers(self) -> dict[str, np.ndarray]:
+        """The columns that are not categories, by name."""
+        columns = zip(self.columns, self.values, strict=True)
+        return {column.name: values for column, values in columns if column.categories is None}
+
     def narrowed(self) -> "Features":
         """As float32, unless a column needs more. For use after leaving columns out, such as a clock or long ids."""
         if not self.is_double or any(map(needs_double, self.values)):
@@ -109,6 +114,7 @@ class Dataset:
     window_starts: np.ndarray | None = None  # int64 (rows,) ascending: the first raw row of each window
     mixed_windows: MixedWindows | None = None  # for the score on every window
     recorded_places: np.ndarray | None = None  # int32 (rows,) for shuffled rows with a clock: the order of recording
+    signal: Features | None = None  # the channels' samples, while features are still to be evolved from them
 
     def __len__(self) -> int:
         return len(self.targets)

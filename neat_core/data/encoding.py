@@ -95,6 +95,10 @@ class Encoding:
     def only(self, inputs: Sequence[int]) -> "Encoding":
         return Encoding(self.columns, tuple(self.inputs[index] for index in inputs))
 
+    def without_unused_columns(self) -> "Encoding":
+        used = sorted({each.column for each in self.inputs})
+        return Encoding(self.used_columns, tuple(replace(each, column=used.index(each.column)) for each in self.inputs))
+
     def apply(self, features: Features, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """float32 (inputs, rows). Columns and categories are matched by name."""
         return np.stack(list(self.each_input(features, rows)))

@@ -19,3 +19,12 @@ def read_labels(sheets: Sequence[Sheet], name: str, reading: Reading) -> tuple[n
     is_kept = [dropped.isdisjoint(map(meaning, names)) for names in zip(found, renamed, strict=True)]
     kept_codes = np.append(np.where(is_kept, np.arange(len(found)), -1), -1).astype(np.int32)
     return sorted_codes(kept_codes[codes], renamed)
+
+
+def places_in_class(labels: np.ndarray) -> np.ndarray:
+    """How many rows of its own class come before each row."""
+    counts = np.bincount(labels)
+    order = np.argsort(labels, kind="stable")
+    places = np.empty(len(labels), np.int64)
+    places[order] = np.arange(len(labels)) - (counts.cumsum() - counts)[labels[order]]
+    return places

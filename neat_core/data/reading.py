@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from neat_core.data.file_format import FileFormat
 from neat_core.data.subjects import SubjectSettings
 from neat_core.settings.schema import DataSection, Section
+from neat_core.signals.features import FeatureSet
 from neat_core.signals.units import Unit
 from neat_core.signals.windows import WindowSettings
 
@@ -66,3 +67,8 @@ class Recipe(Section):
     reading: Reading = Reading()
     headers: tuple[tuple[str, ...], ...] = ()  # those whose names `reading.columns` replaced
     double: bool = False  # whether numbers keep 64 bits
+    features: FeatureSet | None = None  # of a window, if they were evolved
+
+    @property
+    def samples_a_second(self) -> float | None:
+        return self.sampling.rate if self.sampling and self.sampling.is_per_second else None

@@ -15,6 +15,7 @@ from neat_core.data.timeline_notes import changes_made
 from neat_core.data.timing import Layout, timeline_of
 from neat_core.errors import InputError
 from neat_core.names import Names, listed, shown
+from neat_core.signals.features import FeatureSet
 from neat_core.signals.windows import WindowSettings, window_starts, window_statistics
 
 _NOTHING_GIVEN = Timing()
@@ -57,6 +58,10 @@ def source_columns(columns: Sequence[Column], recipe: Recipe) -> list[Column]:
     """The columns that a table must have to give these features."""
     if recipe.windows is None:
         return list(columns)
+    if recipe.features:
+        needed = recipe.features.only([column.name for column in columns])
+        channels = [Column(needed.channels[channel].name) for channel in needed.used_channels]
+        return channels + [column for column in columns if column.categories is not None]
     sources = (Column(column.name.rpartition("_")[0]) if column.categories is None else column for column in columns)
     return list(dict.fromkeys(sources))
 
@@ -78,6 +83,26 @@ def windowed(signal: Features, columns: Sequence[Column], starts: np.ndarray, si
             values[position[name]] = samples[starts + size - 1]
     found = {channel.name: channel for channel in signal.columns if channel.categories is not None}
     return Features(tuple(found.get(column.name, column) for column in columns), values)
+
+
+def window_features(
+    signal: Features, columns: Sequence[Column], starts: np.ndarray, size: int, evolved: FeatureSet | None
+) -> Features:
+    """These columns for each window, whether they are statistics or evolved."""
+    if evolved is None:
+        return windowed(signal, columns, starts, size)
+    from neat_core.signals.kernel import feature_values  # Numba is slow to import, and reading does not need it
+
+    needed = evolved.only([column.name for column in columns])
+    values = feature_values(list(needed.by_name.values()), needed.channels, signal.numbers(), starts, size)
+    return with_categories(list(needed.by_name), values, signal, starts + size - 1)
+
+
+def with_categories(names: Sequence[str], values: np.ndarray, signal: Features, last_samples: np.ndarray) -> Features:
+    """Evolved features, followed by the signal's text columns."""
+    text = [index for index, column in enumerate(signal.columns) if column.categories is not None]
+    columns = *map(Column, names), *(signal.columns[index] for index in text)
+    return Features(columns, np.vstack([values, signal.values[np.ix_(np.array(text, np.intp), last_samples)]]))
 
 
 def gap_markers(recipe: Recipe, columns: Sequence[Column]) -> frozenset[str]:
@@ -124,7 +149,7 @@ def features_for(
     sources = source_columns(columns, recipe)
     if windows:
         signal = _channels(windows.timeline, sources, recipe.double)
-        features = windowed(signal, columns, windows.starts, windows.settings.size)
+        features = window_features(signal, columns, windows.starts, windows.settings.size, recipe.features)
     else:
         features = _read(sheets, sources, recipe.double)
     notes = []

@@ -216,7 +216,7 @@ class Sheet:
 
     @property
     def missing_numbers(self) -> list[float]:
-        return _numbers_among(self.missing)
+        return numbers_among(self.missing)
 
     @cached_property
     def _mark(self) -> str | None:
@@ -232,7 +232,7 @@ def _lookup(names: tuple[str, ...]) -> Callable[[str], str | None]:
 
 
 @lru_cache(64)
-def _numbers_among(markers: frozenset[str]) -> list[float]:
+def numbers_among(markers: frozenset[str]) -> list[float]:
     values = [meaning(marker.replace(",", ".")) for marker in markers]
     return [float(value) for value in values if isinstance(value, float) or value in ("inf", "-inf")]
 

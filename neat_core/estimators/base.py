@@ -13,10 +13,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import _check_sample_weight, check_consistent_length, check_is_fitted
 
+from neat_core.data.cases import is_cases
 from neat_core.data.dataset import Dataset, Features, Target
 from neat_core.data.reading import Recipe
 from neat_core.data.splitting import split
 from neat_core.errors import InputError
+from neat_core.estimators.cases import Cases
 from neat_core.estimators.inputs import groups_in, model_outputs, subjects_of, training_features
 from neat_core.estimators.settings import EstimatorSettings
 from neat_core.evaluator import Evaluator, ThreadEvaluator, usable_cores
@@ -39,6 +41,8 @@ class NEATEstimator(BaseEstimator):
         generations: int | None = None,
         seconds: float | None = None,
         max_connections: int | None = None,
+        max_features: int | None = None,
+        max_channels: int | None = None,
         ensemble: int | None = None,
         validation_share: float | None = None,
         preset: str = "default",
@@ -52,6 +56,8 @@ class NEATEstimator(BaseEstimator):
         self.generations = generations
         self.seconds = seconds
         self.max_connections = max_connections
+        self.max_features = max_features
+        self.max_channels = max_channels
         self.ensemble = ensemble
         self.validation_share = validation_share
         self.preset = preset
@@ -73,14 +79,21 @@ class NEATEstimator(BaseEstimator):
         if start:
             data = data.model_copy(update={"missing": tuple(dict.fromkeys(start.recipe.missing + data.missing))})
         is_double = targets.dtype == np.float64 or (start and start.recipe.double)
-        features, names = training_features(self, X, data, start, double=True if is_double else None)
-        if groups is None:
+        double = True if is_double else None
+        if cases := Cases(X, data.missing, start, double) if is_cases(X) else None:
+            features, names = cases.statistics(), cases.names
+            self.n_features_in_ = len(names)
+            self.__dict__.pop("feature_names_in_", None)
+        else:
+            features, names = training_features(self, X, data, start, double)
+        if groups is None and not cases:
             groups = groups_in(features)
         check_consistent_length(features.values.T, targets, groups)
         if sample_weight is not None:
             sample_weight = _check_sample_weight(sample_weight, targets, dtype=np.float64, ensure_non_negative=True)
         recipe = Recipe(missing=data.missing, double=features.is_double)
         dataset = Dataset(features, target, targets, *subjects_of(groups), recipe=recipe)
+        dataset = cases.added_to(dataset) if cases else dataset
         dataset = self._adapted(_weighted(dataset, self._row_weights(dataset, sample_weight)), start)
 
         parts = split(dataset, settings.data, settings.seed)
@@ -105,6 +118,7 @@ class NEATEstimator(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.three_d_array = True
         tags.non_deterministic = self.seconds is not None
         return tags
 
@@ -118,6 +132,10 @@ class NEATEstimator(BaseEstimator):
 
     def _outputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
+        if is_cases(X) and self.model_.recipe.windows:
+            return self.model_.predict_proba(X)
+        if self.model_.recipe.windows:
+            raise InputError("This estimator was fitted on windows, so X must be an array of cases × channels × time.")
         return model_outputs(self, X, self._names, self.model_)
 
     def _read_target(self, y: Any) -> tuple[Target, np.ndarray]:
@@ -145,6 +163,8 @@ class NEATEstimator(BaseEstimator):
             "evolution.generations": self.generations,
             "evolution.seconds": self.seconds,
             "model.max_connections": self.max_connections,
+            "model.max_features": self.max_features,
+            "model.max_channels": self.max_channels,
             "model.ensemble": self.ensemble,
         }
         settings = cast(EstimatorSettings, resolve(EstimatorSettings, arguments, self.settings))
@@ -179,4 +199,6 @@ def _weighted(dataset: Dataset, weights: np.ndarray | None) -> Dataset:
     rows = np.flatnonzero(weights)
     subjects = None if dataset.subjects is None else dataset.subjects[rows]
     features = Features(dataset.features.columns, dataset.features.values.take(rows, axis=1))
-    return replace(dataset, features=features, targets=dataset.targets[rows], subjects=subjects, weights=weights[rows])
+    starts = None if dataset.window_starts is None else dataset.window_starts[rows]
+    dataset = replace(dataset, features=features, targets=dataset.targets[rows], window_starts=starts)
+    return replace(dataset, subjects=subjects, weights=weights[rows])

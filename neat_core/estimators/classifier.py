@@ -27,6 +27,7 @@ class NEATClassifier(ClassifierMixin, NEATEstimator):
     Args:
         population, generations, seconds: the size of the search. The first limit reached ends it.
         max_connections: a cap on the model's weights, over all members of an ensemble.
+        max_features, max_channels: caps for the features that are evolved if X is cases × channels × time.
         ensemble: how many networks to average.
         class_weight: None counts all rows alike, "balanced" all classes and groups, and a dict weights each class.
         validation_share: the share of the groups, or else of the rows, that chooses the champion.
@@ -51,6 +52,8 @@ class NEATClassifier(ClassifierMixin, NEATEstimator):
         generations: int | None = None,
         seconds: float | None = None,
         max_connections: int | None = None,
+        max_features: int | None = None,
+        max_channels: int | None = None,
         ensemble: int | None = None,
         class_weight: Mapping[Any, float] | str | None = None,
         validation_share: float | None = None,
@@ -63,6 +66,7 @@ class NEATClassifier(ClassifierMixin, NEATEstimator):
     ) -> None:
         super().__init__(
             population=population, generations=generations, seconds=seconds, max_connections=max_connections,
+            max_features=max_features, max_channels=max_channels,
             ensemble=ensemble, validation_share=validation_share, preset=preset, settings=settings,
             start_from=start_from, n_jobs=n_jobs, random_state=random_state, evaluator=evaluator,
         )  # fmt: skip

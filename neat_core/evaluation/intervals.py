@@ -7,6 +7,7 @@ import numpy as np
 
 from neat_core.data.copies import distinct_share
 from neat_core.data.dataset import Dataset
+from neat_core.data.labels import places_in_class
 from neat_core.evaluation.tallies import ClassTally, Tally, ValueTally, tally_of
 
 STRETCHES = 10
@@ -73,11 +74,7 @@ def widest(intervals: Sequence[Interval | None], lowest: float) -> Interval | No
 
 def _stretches(labels: np.ndarray) -> np.ndarray:
     """Each class's rows in a few unbroken parts. Neighbouring rows tend to be right or wrong together."""
-    counts = np.bincount(labels)
-    order = np.argsort(labels, kind="stable")
-    places = np.empty(len(labels), np.int64)
-    places[order] = np.arange(len(labels)) - (counts.cumsum() - counts)[labels[order]]
-    return places * STRETCHES // counts[labels]
+    return places_in_class(labels) * STRETCHES // np.bincount(labels)[labels]
 
 
 def _repeats(dataset: Dataset, rows: np.ndarray) -> float:

@@ -112,8 +112,23 @@ class ModelFile(_Strict):
             ):
                 raise ValueError(f"an input of the column {shown(name)} has a number out of range")
             windows = self.recipe.windows
-            if windows and categories is None and name.rpartition("_")[2] not in windows.statistics:
+            if (
+                windows
+                and not self.recipe.features
+                and categories is None
+                and name.rpartition("_")[2] not in windows.statistics
+            ):
                 raise ValueError(f"the windows do not give the column {shown(name)}")
+        return self
+
+    @model_validator(mode="after")
+    def _compute_its_evolved_columns(self) -> Self:
+        if evolved := self.recipe.features:
+            numbers = list(evolved.by_name)
+            if not self.recipe.windows or [column.name for column in self.columns[: len(numbers)]] != numbers:
+                raise ValueError("evolved features need windows, and are the first of the columns")
+            if any((column.categories is None) != (column.name in evolved.by_name) for column in self.columns):
+                raise ValueError("a column is neither an evolved feature nor one of categories")
         return self
 
     @model_validator(mode="after")

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from neat_core.data.answers import answer_table, window_places
+from neat_core.data.cases import features_of_cases, is_cases
 from neat_core.data.dataset import Column, Features, Target
 from neat_core.data.encoding import Encoding
 from neat_core.data.reading import Recipe
@@ -49,7 +50,12 @@ class Model:
             slots = np.concatenate([used, inputs + np.arange(len(nodes))])
             links["source"], links["target"] = slots.searchsorted(links["source"]), slots.searchsorted(links["target"])
             networks.append(Genome(links, nodes.copy(), len(used), outputs))
-        return cls(target, encoding.only(used.tolist()), tuple(networks), target_scale, recipe)
+        encoding = encoding.only(used.tolist())
+        if recipe.features:
+            encoding = encoding.without_unused_columns()
+            computed = recipe.features.only([column.name for column in encoding.columns])
+            recipe = recipe.model_copy(update={"features": computed})
+        return cls(target, encoding, tuple(networks), target_scale, recipe)
 
     @classmethod
     def load(cls, path: str | Path) -> "Model":
@@ -114,7 +120,12 @@ class Model:
         return result * spreads + centers if len(centers) else result
 
     def predict_proba(self, table: Any) -> np.ndarray:
-        """The outputs for each row, or window, of an Arrow table, a data frame or a dict of columns."""
+        """The outputs for each row, or window, of an Arrow table, a data frame or a dict of columns.
+
+        Windows that are already cut may be given as an array of cases × channels × time.
+        """
+        if is_cases(table):
+            return self.outputs(features_of_cases(table, self.encoding.columns, self.used_columns, self.recipe))
         features, _, notes = extract_features(self._sheets(table), self.used_columns, self.recipe)
         _warn(notes)
         return self.outputs(features)

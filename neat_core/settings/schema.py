@@ -74,6 +74,8 @@ class TrainingSettings(Section):
 
 class ModelSettings(Section):
     max_connections: Count | None = None
+    max_features: Annotated[int, Field(ge=1, le=1000)] | None = None
+    max_channels: Count | None = None
     ensemble: Annotated[int, Field(ge=1, le=64)] = 1
 
 
@@ -116,6 +118,12 @@ class GrowthSettings(Section):
     price: Amount = 0.1
 
 
+class FeatureSettings(Section):
+    rounds: Annotated[int, Field(ge=0, le=1000)] = 12
+    candidates: Annotated[int, Field(ge=1, le=1000)] = 150
+    price: Share = 0.0001
+
+
 class Settings(Section):
     preset: Literal["default", "workwear", "shm", "classic"] = "default"
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
@@ -127,6 +135,7 @@ class Settings(Section):
     species: SpeciesSettings = SpeciesSettings()
     growth: GrowthSettings = GrowthSettings()
     training: TrainingSettings = TrainingSettings()
+    features: FeatureSettings = FeatureSettings()
     model: ModelSettings = ModelSettings()
 
     @model_validator(mode="before")

@@ -28,33 +28,43 @@ def _rows_or_duration(given: Any) -> int | str:
     raise ValueError(f"give from 1 to {MAX_ROWS:,} rows, or a time such as 2s or 500ms, and not {shown(text)}")
 
 
+Length = Annotated[int | str, BeforeValidator(_rows_or_duration)]
+Statistics = Annotated[tuple[Statistic, ...], Field(min_length=1)]
+USUAL_STATISTICS: Statistics = "mean", "std", "min", "max"
+
+
 class GivenWindows(Section):
     """Windows as a job gives them: in rows or in time."""
 
-    size: Annotated[int | str, BeforeValidator(_rows_or_duration)]
-    stride: Annotated[int | str, BeforeValidator(_rows_or_duration)]
-    statistics: Annotated[tuple[Statistic, ...], Field(min_length=1)] = ("mean", "std", "min", "max")
+    size: Length | None = None  # chosen by validation scores, if it is not given
+    stride: Length | None = None
+    statistics: Statistics | None = None  # without them, features are evolved
     recording: str | None = None
     label: Literal["pure", "majority", "last"] = "pure"
 
     @model_validator(mode="before")
     @classmethod
     def _advance_by_whole_windows(cls, given: Any) -> Any:
+        if given == "auto":
+            return {}
         if isinstance(given, dict) and given.get("stride") is None and "size" in given:
             return given | {"stride": given["size"]}
         return given
 
     def in_rows(self, rate: float | None) -> "WindowSettings":
         """`rate` is in samples a second."""
+        if self.size is None or self.stride is None:
+            raise InputError("This needs data.windows.size. Only `train` can choose one.")
         rows = {key: _rows(key, length, rate) for key, length in (("size", self.size), ("stride", self.stride))}
-        return WindowSettings.model_validate(self.model_dump() | rows)
+        return WindowSettings.model_validate(self.model_dump(exclude_none=True) | rows)
 
 
 class WindowSettings(GivenWindows):
-    """Windows as a model has them: in rows."""
+    """Windows as a model has them: in rows. Evolved features, if it has any, take the place of the statistics."""
 
     size: Annotated[int, Field(ge=1, le=MAX_ROWS)]
     stride: Annotated[int, Field(ge=1, le=MAX_ROWS)]
+    statistics: Statistics = USUAL_STATISTICS
 
 
 def _rows(key: str, length: int | str, rate: float | None) -> int:

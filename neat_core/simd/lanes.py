@@ -6,7 +6,8 @@ and check no bounds.
 
 import inspect
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -156,30 +157,34 @@ def take_sums(partial_sums: _Memory, row: Any) -> Vector:
     return totals(0, PARTS)
 
 
-def _by_activation(kind: Any, x: Vector, compute: Callable[[Any], Any]) -> Vector:
+def _switch(kind: Any, table: Sequence[Any], x: Vector, compute: Callable[[Any], Any]) -> Vector:
     builder = x.builder
-    cases = [builder.append_basic_block() for _ in ACTIVATIONS]
+    cases = [builder.append_basic_block() for _ in table]
     end = builder.append_basic_block()
     switch = builder.switch(kind, cases[0])
     builder.position_at_end(end)
     result = builder.phi(x.value.type)
-    for number, (case, activation) in enumerate(zip(cases, ACTIVATIONS.values(), strict=True)):
+    for number, (case, entry) in enumerate(zip(cases, table, strict=True)):
         switch.add_case(kind.type(number), case)
         builder.position_at_end(case)
-        result.add_incoming(x.like(compute(activation)).value, case)
+        result.add_incoming(x.like(compute(entry)).value, case)
         builder.branch(end)
     builder.position_at_end(end)
     return Vector(builder, result)
 
 
-@_instruction(_LANES, kind=types.uint8)
-def activate(kind: Any, x: Vector) -> Vector:
-    return _by_activation(kind, x, lambda activation: activation.value(x))
+def formula_by_kind(table: Sequence[Any], compute: Callable[..., Any]) -> Any:
+    """A formula whose first argument is a position in `table`. `compute` gets that entry in its place."""
+
+    @wraps(compute)
+    def choose(kind: Any, *lanes: Vector) -> Vector:
+        return _switch(kind, table, lanes[0], lambda entry: compute(entry, *lanes))
+
+    return _instruction(_LANES, kind=types.uint8)(choose)
 
 
-@_instruction(_LANES, kind=types.uint8)
-def slope(kind: Any, x: Vector, y: Vector) -> Vector:
-    return _by_activation(kind, x, lambda activation: activation.slope(x, y))
+activate = formula_by_kind(list(ACTIVATIONS.values()), lambda kind, x: kind.value(x))
+slope = formula_by_kind(list(ACTIVATIONS.values()), lambda kind, x, y: kind.slope(x, y))
 
 
 @inlined

@@ -24,6 +24,7 @@ class Purpose(IntEnum):
     FITNESS = 9
     JITTER = 10
     REHEARSE = 11
+    FEATURES = 12
 
 
 def generator(seed: int, purpose: Purpose, generation: int = 0) -> np.random.Generator:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from neat_core.data.dataset import Dataset
+from neat_core.data.evolved import with_features
 from neat_core.errors import InputError
 from neat_core.evaluation.scores import cross_entropies
 from neat_core.genome.arrays import UNNUMBERED, Population, joined
@@ -52,6 +53,11 @@ def in_terms_of(model: Model, dataset: Dataset) -> Dataset:
         raise InputError(f"The model to start from needs data.windows to be {windows and windows.model_dump()}.")
     if not all(len(network.links) for network in model.networks):
         raise InputError("The model to start from has a network without connections.")
+    if model.recipe.features and dataset.signal is None:
+        raise InputError("The model to start from has evolved features. Remove data.windows.statistics.")
+    if model.recipe.features:
+        dataset = with_features(dataset, model.recipe.features)
+    dataset = replace(dataset, signal=None)
     model.encoding.apply(dataset.features, slice(1))  # names a column that is missing
 
     known, found = saved.classes or saved.columns, target.classes or target.columns

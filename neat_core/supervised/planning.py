@@ -20,11 +20,12 @@ OPENING_SURCHARGE, SURCHARGE_GENERATIONS = 60, 10
 CHOICE_ON_VALIDATION, CHOICE_ON_TRAINING = 1, 30
 FEWEST_STEPS, MOST_STEPS = 300, 900
 REGRESSION_DECAY = 12
+EVOLVED_DECAY = 12  # such features were chosen on the training rows, and fit them better than they will others
 REFIT_RATE = 0.3  # as a share of the training rate
 
 
 class Planner:
-    def __init__(self, settings: Settings, prepared: Prepared) -> None:
+    def __init__(self, settings: Settings, prepared: Prepared, has_evolved_features: bool) -> None:
         training = settings.training
         growth = settings.growth
         model = settings.model
@@ -41,6 +42,9 @@ class Planner:
         tiles = tiles_for(rows if training.fitness_rows == "all" else min(training.fitness_rows, rows))
         self.samples_rows = tiles < self._all_tiles
         two_passes = min(max(2 * rows // training.batch_rows, FEWEST_STEPS), MOST_STEPS)
+        decay = training.weight_decay
+        if has_evolved_features and not self._is_regression:
+            decay *= EVOLVED_DECAY
         schedule = Schedule(
             steps=two_passes if training.steps == "auto" else training.steps,
             batch_tiles=tiles_for(training.batch_rows),
@@ -48,7 +52,7 @@ class Planner:
             rate=training.rate,
             rate_spread=training.rate_spread,
             anneal=training.anneal,
-            weight_decay=training.weight_decay / _independent_rows(prepared),
+            weight_decay=decay / _independent_rows(prepared),
             weight_limit=settings.network.weight_limit,
         )
         cap = NO_CAP if model.max_connections is None else model.max_connections // model.ensemble

@@ -36,7 +36,7 @@ class TableProblem:
         self.inputs = len(table.prepared.scales.encoding.inputs)
         self.outputs = table.dataset.target.outputs
         self.fitness = -np.inf  # the last generation's best
-        self._planner = Planner(table.settings, table.prepared)
+        self._planner = Planner(table.settings, table.prepared, table.dataset.recipe.features is not None)
         self._elite_errors = np.zeros(0)
         self._busy_seconds = np.inf  # of the last generation; it only sets the number of shards
 

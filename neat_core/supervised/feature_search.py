@@ -1,0 +1,187 @@
+"""Evolving the features of a window: workers compute mutants, and those that pay their price survive."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from neat_core.data.dataset import Dataset
+from neat_core.data.encoding import shortest
+from neat_core.data.evolved import with_features
+from neat_core.data.labels import places_in_class
+from neat_core.errors import InputError
+from neat_core.evaluator import Evaluator, Handle
+from neat_core.settings.schema import Settings
+from neat_core.signals.features import Channel, Feature, FeatureSet
+from neat_core.signals.kernel import feature_values
+from neat_core.signals.variation import Variation
+from neat_core.signals.words import named
+from neat_core.simd.lanes import WIDTH
+from neat_core.simd.random import Purpose, generator
+from neat_core.supervised.preparation import validation_weights
+from neat_core.supervised.readout import Readout, centred_wholes, standardised
+
+MOST_FEATURES = 64  # unless `model.max_features` says otherwise
+SEARCH_WINDOWS = 8192
+SEARCH_SAMPLES = 2**24  # windows × size
+SCALE_SAMPLES = 2**18
+RANDOM_SHARE = 0.3  # of a round's candidates; the others are mutants
+TILES_A_SHARD = 8  # at least
+
+
+class Batch(NamedTuple):
+    features: Sequence[Feature]
+    channels: tuple[Channel, ...]
+    starts: np.ndarray
+    size: int
+
+
+def compute(dataset: Dataset, batch: Batch) -> np.ndarray:
+    """What a worker does with its shard of the windows."""
+    assert dataset.signal is not None
+    return feature_values(batch.features, batch.channels, dataset.signal.numbers(), batch.starts, batch.size)
+
+
+def evolve_features(
+    dataset: Dataset, rows: np.ndarray, settings: Settings, evaluator: Evaluator, shared: Handle = None
+) -> Dataset:
+    """The dataset with features that were evolved on `rows`, the training windows."""
+    search = FeatureSearch(dataset, rows, settings, evaluator, evaluator.share(dataset) if shared is None else shared)
+    return with_features(dataset, search.run(), search.values_at)
+
+
+class FeatureSearch:
+    """It holds the values of the living features and of one round's candidates, and computes none twice."""
+
+    def __init__(self, dataset: Dataset, rows: np.ndarray, settings: Settings, evaluator: Evaluator, shared: Handle):
+        """No windows but `rows` take part, not even in the channels' scaling."""
+        assert dataset.recipe.windows and dataset.window_starts is not None
+        self._dataset = dataset
+        self._settings = settings
+        self._evaluator = evaluator
+        self._shared = shared
+        self._size = dataset.recipe.windows.size
+        random = generator(settings.seed, Purpose.FEATURES)
+        self._rows = _sample(dataset, rows, min(SEARCH_WINDOWS, max(SEARCH_SAMPLES // self._size, 512)), random)
+        self._starts = dataset.window_starts[self._rows]
+        self._random = Random(int(random.integers(2**63)))
+        self._channels, self._allowed = _scaled_channels(dataset, self._starts, self._size)
+        weights = validation_weights(dataset, self._rows, settings.data).astype(np.float64)
+        self._weights = weights / weights.mean()
+        self._targets = centred_wholes(_targets(dataset, self._rows), self._weights)
+        self._tried: set[Feature] = set()
+        self._features: list[Feature] = []
+        self._values = np.zeros((0, len(self._rows)), np.float32)
+        self._standardised = np.zeros((0, len(self._rows)))
+
+    def run(self) -> FeatureSet:
+        rounds = self._settings.features.rounds
+        most_channels = self._settings.model.max_channels or len(self._allowed)
+        for number in range(1 + rounds):
+            # Channels go a few at a time, so that features of the others can take over. The last third has them all.
+            rounds_left = max(2 * rounds // 3 - number, 0)
+            surplus = max(len(self._allowed) - most_channels, 0)
+            self._step(most_channels + surplus * rounds_left // (rounds_left + 2))
+        rate = self._dataset.recipe.samples_a_second
+        while not self._features:  # every one of them read a channel that had to go
+            self._step(most_channels)
+        return FeatureSet(channels=self._channels, by_name=named(self._features, self._channels, self._size, rate))
+
+    def values_at(self, starts: np.ndarray) -> np.ndarray:
+        """The living features for any windows."""
+        is_known = np.isin(starts, self._starts)
+        values = np.empty((len(self._features), len(starts)), np.float32)
+        values[:, is_known] = self._values[:, self._starts.searchsorted(starts[is_known])]
+        values[:, ~is_known] = self._computed(self._features, starts[~is_known])
+        return values
+
+    def _computed(self, features: list[Feature], starts: np.ndarray) -> np.ndarray:
+        parts = max(min(self._evaluator.workers, len(starts) // (TILES_A_SHARD * WIDTH)), 1)
+        shards = [Batch(features, self._channels, own, self._size) for own in np.array_split(starts, parts)]
+        return np.hstack([done.result for done in self._evaluator.map(compute, self._shared, shards)])
+
+    def _step(self, most_channels: int) -> None:
+        if candidates := self._candidates():
+            values = self._computed(candidates, self._starts)
+            self._features += candidates
+            self._values = np.vstack([self._values, values])
+            self._standardised = np.vstack([self._standardised, standardised(values, self._weights)])
+        readout = Readout(self._standardised, self._targets)
+        most = self._settings.model.max_features or MOST_FEATURES
+        if len(self._allowed) > most_channels:
+            readout.thin(max(most, MOST_FEATURES), 0)
+            self._drop_channels(readout, most_channels)
+        readout.thin(most, self._settings.features.price)
+        self._features = [feature for feature, kept in zip(self._features, readout.kept, strict=True) if kept]
+        self._values, self._standardised = self._values[readout.kept], self._standardised[readout.kept]
+
+    def _candidates(self) -> list[Feature]:
+        variation = Variation(self._allowed, self._size, self._random)
+
+        def candidate() -> Feature:
+            if not self._features or self._random.random() < RANDOM_SHARE:
+                return variation.random_feature()
+            return variation.mutated(self._random.choice(self._features))
+
+        count = self._settings.features.candidates * (1 if self._features else 3)
+        new = [feature for feature in dict.fromkeys(candidate() for _ in range(count)) if feature not in self._tried]
+        self._tried.update(new)
+        return new
+
+    def _drop_channels(self, readout: Readout, most: int) -> None:
+        read = [feature.channels for feature in self._features]
+        reads = {channel: np.array([channel in own for own in read]) for channel in self._allowed}
+        while len(self._allowed) > most:
+            readers = {channel: np.flatnonzero(reads[channel] & readout.kept) for channel in self._allowed}
+            least = min(readers, key=lambda channel: readout.worth_of(readers[channel]))
+            for feature in readers[least].tolist():
+                readout.remove(feature)
+            self._allowed.remove(least)
+
+
+def _sample(dataset: Dataset, rows: np.ndarray, most: int, random: np.random.Generator) -> np.ndarray:
+    """An equal quota a class, of which those that a rare class cannot fill go to the others."""
+    if len(rows) <= most:
+        return rows
+    shuffled = random.permutation(rows)
+    return np.sort(shuffled[np.argsort(places_in_class(dataset.labels(shuffled)), kind="stable")[:most]])
+
+
+def _targets(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    targets = dataset.targets[rows].T.astype(np.float64)
+    if dataset.target.kind == "label":
+        return 4.0 * (targets == np.arange(len(dataset.target.classes))[:, None])  # large, as they will be rounded
+    if dataset.target.kind == "probabilities":
+        return 4 * targets
+    centred = targets - targets.mean(axis=1, keepdims=True)
+    return centred / np.maximum(centred.std(axis=1, keepdims=True), 1e-300)
+
+
+def _scaled_channels(dataset: Dataset, starts: np.ndarray, size: int) -> tuple[tuple[Channel, ...], list[int]]:
+    """Every numeric channel, scaled by how much it varies within a window, and those that vary at all."""
+    assert dataset.signal is not None
+    places = starts[:: -(-len(starts) * size // SCALE_SAMPLES), None] + np.arange(size)
+    channels: list[Channel] = []
+    varying = []
+    for name, signal in dataset.signal.numbers().items():
+        center, spread = _center_and_spread(signal[places].astype(np.float64))
+        if spread > 0:
+            varying.append(len(channels))
+        channels.append(Channel(name, center, shortest(np.clip(1 / (spread or 1), 1e-36, 1e36))))
+    if not varying:
+        raise InputError("Every channel is constant or empty in the training windows, so there is nothing to learn.")
+    return tuple(channels), varying
+
+
+def _center_and_spread(windows: np.ndarray) -> tuple[float, float]:
+    known = np.sort(windows[~np.isnan(windows)])
+    if len(known) == 0:
+        return 0.0, 0.0
+    center = float(known[len(known) // 2])
+    low, high = known[len(known) // 500], known[-1 - len(known) // 500]
+    if low < high:  # a few wild samples must not set the scale
+        windows = windows.clip(low, high)
+    deviations = np.nan_to_num(windows - center)
+    within = np.sqrt(deviations.var(axis=1).mean())
+    return center, float(max(within, deviations.std() / 1000))
