@@ -13,7 +13,8 @@ from neat_core.data.dataset import Dataset
 from neat_core.data.splitting import Split
 from neat_core.evaluation.baselines import baselines_task
 from neat_core.evaluation.scores import Scores
-from neat_core.evaluator import Evaluator, Handle
+from neat_core.evaluator import Done, Evaluator, Handle
+from neat_core.supervised.feature_search import MOST_FEATURES
 
 RUNS_PER_WORKER = 2  # while one run's driver breeds, another's shard is waiting
 MOST_CONCURRENT = 64  # drivers share the interpreter lock, so more would add nothing
@@ -55,7 +56,7 @@ class SharedWorkers:
 
 
 class RunEvaluator:
-    """What one run sees. Its tasks can take a `TableHandle` like any other handle."""
+    """What one run sees. Its tasks and shards can take a `TableHandle` like any other handle."""
 
     def __init__(self, shared: SharedWorkers) -> None:
         self._shared = shared
@@ -69,6 +70,14 @@ class RunEvaluator:
         everyone = self._shared.evaluator.workers
         return min(math.ceil(RUNS_PER_WORKER * everyone / self._shared.runs_at_work), everyone)
 
+    def map(self, function: Callable[[Any, Any], Any], shared: Handle, shards: Sequence[Any]) -> list[Done]:
+        if not isinstance(shared, TableHandle):
+            return self._shared.evaluator.map(function, shared, shards)
+        position = shared.position
+        return self._shared.evaluator.map(
+            lambda datasets, shard: function(datasets[position], shard), self._shared.stored, shards
+        )
+
     def submit(self, function: Callable[..., tuple[Any, Any]], *arguments: Any) -> tuple[Handle, Any]:
         tables = {place: each.position for place, each in enumerate(arguments) if isinstance(each, TableHandle)}
         others = [None if place in tables else each for place, each in enumerate(arguments)]
@@ -81,4 +90,6 @@ class RunEvaluator:
 
 def _tiled_bytes(dataset: Dataset) -> int:
     inputs = sum(len(column.categories or [0]) for column in dataset.features.columns)
+    if dataset.signal is not None:
+        inputs += 2 * MOST_FEATURES  # as a dataset of the run's own, and as tiles
     return 4 * len(dataset) * (inputs + dataset.target.outputs + 1)

@@ -37,7 +37,6 @@ class Cases:
 
     def added_to(self, dataset: Dataset) -> Dataset:
         recipe = self._start.recipe if self._start else dataset.recipe
-        recipe = recipe.model_copy(
-            update={"windows": self._windows, "features": None, "double": self._signal.is_double}
-        )
+        changes = {"windows": self._windows, "features": None, "double": self._signal.is_double}
+        recipe = recipe.model_copy(update=changes)
         return replace(dataset, recipe=recipe, window_starts=self._starts, signal=self._signal)

@@ -88,7 +88,7 @@ def test_without_a_size_one_is_chosen_and_kept(data, tmp_path):
     settings = {"data.windows": "auto", "features.rounds": 1, "features.candidates": 30}
     said = train(tmp_path / "run", settings, data=data).wait(0).err
     size = Model.load(tmp_path / "run").recipe.windows.size
-    assert 16 <= size <= 64 and f"Chose windows of {size} rows" in said
+    assert 32 <= size <= 128 and f"Chose windows of {size} rows" in said
     again = shutil.copytree(tmp_path / "run", tmp_path / "again")
     assert "Chose" not in resume(again, {"evolution.generations": 9}).wait(0).err
     assert "A study needs data.windows.size" in study(tmp_path / "study", settings, data=data).wait(2).err

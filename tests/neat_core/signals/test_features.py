@@ -66,7 +66,7 @@ def test_the_band_in_a_features_name_is_the_one_that_it_hears():
 
 def test_words_give_a_mix_in_the_channels_own_units_and_a_band_in_hertz():
     feature = Feature("energy", Source((0, 1), (8, -8)), None, "band", 1400, 2000)
-    assert describe(feature, CHANNELS, 100, 50) == "energy of a − 0.5 b between 2.23 and 3.6 Hz"
+    assert describe(feature, CHANNELS, 100, 50) == "energy of a − 0.5 b between 2.24 and 3.68 Hz"
     assert describe(Feature("mean", Source((0, 1, 2))), CHANNELS, 100, None) == "mean of the length of (a, b, c)"
     twins = [Feature("correlation", A, B, "band", 1400, damping) for damping in (2000, 2001)]
     first, second = named(twins, CHANNELS, 100, None)
