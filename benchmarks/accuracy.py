@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 from sklearn.metrics import balanced_accuracy_score
 
-from benchmarks.running import argument_parser, overrides, part_of, print_table
+from benchmarks.running import argument_parser, overrides, part_of, print_table, spread
 from cluster import open_evaluator
 from jobs.job import load_job, with_overrides
 from jobs.tables import load_dataset
@@ -126,8 +126,8 @@ class Bench:
 
 
 def spreads(by_seed):
-    """The mean and standard deviation over seeds, of one network and of the ensemble."""
-    return [f"{scores.mean():.3f} ± {scores.std(ddof=min(len(scores) - 1, 1)):.3f}" for scores in by_seed.T[:2]]
+    """Of one network and of the ensemble."""
+    return list(map(spread, by_seed.T[:2]))
 
 
 if __name__ == "__main__":

@@ -104,6 +104,11 @@ def watch_memory(arguments, every=0.25, kill_when=lambda: False):
     return samples
 
 
+def spread(scores):
+    """The mean and standard deviation over seeds."""
+    return f"{scores.mean():.3f} ± {scores.std(ddof=min(len(scores) - 1, 1)):.3f}"
+
+
 def print_table(header, rows):
     """As Markdown, a row at a time."""
     print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|", flush=True)
