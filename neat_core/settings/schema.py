@@ -121,7 +121,7 @@ class GrowthSettings(Section):
 class FeatureSettings(Section):
     rounds: Annotated[int, Field(ge=0, le=1000)] = 12
     candidates: Annotated[int, Field(ge=1, le=1000)] = 150
-    price: Share = 0.0001
+    price: Share = 0.0005
 
 
 class Settings(Section):

@@ -20,7 +20,7 @@ OPENING_SURCHARGE, SURCHARGE_GENERATIONS = 60, 10
 CHOICE_ON_VALIDATION, CHOICE_ON_TRAINING = 1, 30
 FEWEST_STEPS, MOST_STEPS = 300, 900
 REGRESSION_DECAY = 12
-EVOLVED_DECAY = 12  # such features were chosen on the training rows, and fit them better than they will others
+EVOLVED_DECAY = 30  # such features were chosen on the training rows, and fit them better than they will others
 REFIT_RATE = 0.3  # as a share of the training rate
 
 

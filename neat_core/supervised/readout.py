@@ -4,7 +4,7 @@ import numpy as np
 
 from neat_core.simd.compiler import entry
 
-PENALTY = 0.2  # strong, so that several features which agree are worth more than one that fits these subjects
+PENALTY = 0.4  # strong, so that several features which agree are worth more than one that fits these subjects
 _LIMIT = 6  # deviations
 _UNIT = 64
 
