@@ -11,6 +11,7 @@ import pytest
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wshadow", "-Wconversion", "-Wdouble-promotion", "-O2"]
 LANGUAGES = {"c": ["cc", "-std=c99"], "c++": ["c++", "-x", "c++", "-std=c++11"]}
+LANGUAGES["sanitized c"] = [*LANGUAGES["c"], "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 _TYPES = {"float": np.float32, "double": np.float64}
 _PREDICT = """
@@ -55,7 +56,7 @@ def run_c(header, rows, folder, language="c"):
 
 
 def run_onnx(graph, rows, name="probabilities"):
-    return onnxruntime.InferenceSession(graph).run([name], {"features": rows})[0]
+    return onnxruntime.InferenceSession(graph).run([name], {"windows" if rows.ndim == 3 else "features": rows})[0]
 
 
 def imported(source, folder):

@@ -67,6 +67,15 @@ def export(
             f"{cost.weight_bytes:,} bytes of weights, {cost.multiplications:,} multiplications a prediction, "
             f"{cost.stack_bytes:,} bytes of working memory on the stack."
         )
+        if loaded.recipe.features:
+            print(f"These include the features, whose tables take another {cost.table_bytes:,} bytes.")
+        elif loaded.recipe.windows:
+            print("These leave out the window's statistics.")
+        if loaded.recipe.windows:
+            print(
+                f"Your arrays for a window, its features and the answers take {cost.buffer_bytes:,} bytes, "
+                f"which makes {cost.buffer_bytes + cost.stack_bytes:,} bytes of RAM, besides the stack frames of calls."
+            )
 
 
 def _is_export(path: Path, form: Format) -> bool:

@@ -2,39 +2,27 @@
 
 import hashlib
 import re
-import textwrap
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from jobs.export.formulas import Term, activation_formula, input_formula, multiplications_in, parameters_of, spell_out
-from jobs.export.source import ARITHMETIC, render, sample_rate
-from neat_core.data.recipes import source_columns
+from jobs.export import c_signals
+from jobs.export.c_text import double, number, statements, string, unsigned, wrapped
+from jobs.export.formulas import Term, activation_formula, input_formula, multiplications_in, parameters_of
+from jobs.export.signals import window_channels
+from jobs.export.source import render, sample_rate
 from neat_core.errors import InputError
 from neat_core.model.model import Model
 from neat_core.names import shown
 from neat_core.simd.activations import ACTIVATION_NAMES
 
-_FORMS = ARITHMETIC | {
-    "absolute": "fabsf({0})",
-    "sqrt": "sqrtf({0})",
-    "exp": "expf({0})",
-    "tanh": "tanhf({0})",
-    "sin": "sinf({0})",
-    "isnan": "isnan({0})",
-    "float32": "({0} ? 1.0f : 0.0f)",
-    "where": "({0} ? {1} : {2})",
-    "maximum": "({0} < {1} ? {1} : {0})",  # fmaxf would be a library call on many targets
-    "minimum": "({0} > {1} ? {1} : {0})",
-}
-_NOT_FINITE = {"nan": "NAN", "inf": "INFINITY", "-inf": "-INFINITY"}
-
 
 class Cost(NamedTuple):
     weight_bytes: int  # weights and biases
     multiplications: int  # and divisions, a prediction; not those inside math.h or for a window's statistics
-    stack_bytes: int  # the arrays of `predict`
+    stack_bytes: int  # the arrays of `predict`, and the state of one evolved feature
+    table_bytes: int = 0  # what describes the evolved features
+    buffer_bytes: int = 0  # for a model of windows, the caller's arrays: samples, features and answers
 
 
 def cost(model: Model) -> Cost:
@@ -44,8 +32,14 @@ def cost(model: Model) -> Cost:
     in_formulas = in_activation[activations].sum() + sum(in_input[each.kind] for each in model.encoding.inputs)
     classes, targets = len(model.target.classes), len(model.target.columns)
     in_answers = len(model.networks) * (classes + 1) if classes else 2 * targets
+    in_features = c_signals.multiplications(model)
+    table_bytes = c_signals.table_bytes(model)
     return Cost(
-        4 * (model.connections + len(activations)), int(model.connections + in_formulas + in_answers), 4 * _slots(model)
+        weight_bytes=4 * (model.connections + len(activations)),
+        multiplications=int(model.connections + in_formulas + in_answers + in_features),
+        stack_bytes=4 * _slots(model) + (c_signals.STATE_BYTES if table_bytes else 0),
+        table_bytes=table_bytes,
+        buffer_bytes=_buffer_bytes(model),
     )
 
 
@@ -69,13 +63,14 @@ def export(model: Model, prefix: str = "model") -> bytes:
         parameters=list(dict.fromkeys(name for formula in encodings.values() for name in parameters_of(formula))),
         encodings={kind: _statements(formula) for kind, formula in encodings.items()},
         activations={name: _statements(activation_formula(name)) for name in activations},
-        number=_number,
-        exact=_double if model.recipe.double else _number,
+        number=number,
+        exact=double if model.recipe.double else number,
         nan=np.nan,
-        numbers=lambda values: _wrapped(map(_number, values)),
-        string=_string,
-        unsigned=_unsigned,
-        wrapped=_wrapped,
+        numbers=lambda values: wrapped(map(number, values)),
+        string=string,
+        unsigned=unsigned,
+        wrapped=wrapped,
+        **c_signals.template_values(model),
     ).encode()
 
 
@@ -85,11 +80,19 @@ def _sizes(model: Model) -> dict[str, int | str]:
     sizes: dict[str, int | str] = {"FEATURES": len(model.encoding.columns)}
     sizes["CLASSES" if target.classes else "TARGETS"] = len(target.classes or target.columns)
     if windows:
-        channels = source_columns(model.encoding.columns, model.recipe)
+        channels = window_channels(model)
         sizes |= {"CHANNELS": len(channels), "WINDOW_SIZE": windows.size, "WINDOW_STRIDE": windows.stride}
     if rate := sample_rate(model):
-        sizes["SAMPLE_RATE"] = _number(rate)
+        sizes["SAMPLE_RATE"] = number(rate)
     return sizes
+
+
+def _buffer_bytes(model: Model) -> int:
+    if model.recipe.windows is None:
+        return 0
+    real = np.dtype(model.dtype).itemsize
+    answers = 4 * len(model.target.classes) if model.target.classes else real * len(model.target.columns)
+    return real * (model.recipe.windows.size * len(window_channels(model)) + len(model.encoding.columns)) + answers
 
 
 def _kinds(model: Model) -> list[str]:
@@ -102,35 +105,4 @@ def _slots(model: Model) -> int:
 
 
 def _statements(formula: Term) -> list[str]:
-    def leaf(term: Any) -> str:
-        return _number(term) if isinstance(term, float) else term if term == "x" else f"input->{term}"
-
-    steps, result = spell_out(formula, _FORMS, leaf)
-    return [*(f"const float {name} = {text};" for name, text in steps), f"return {result};"]
-
-
-def _number(value: float) -> str:
-    return _NOT_FINITE.get(str(value), f"{np.float32(value)!s}f")
-
-
-def _double(value: float) -> str:
-    return repr(float(value)) if np.isfinite(value) else f"(double){_number(value)}"
-
-
-def _string(text: str) -> str:
-    """A literal that is harmless inside a comment too: it cannot open or close one, or form a trigraph."""
-
-    def escape(character: str) -> str:
-        is_safe = character.isprintable() and character not in '"\\?*'
-        return character if is_safe else "".join(f"\\{byte:03o}" for byte in character.encode())
-
-    return '"' + "".join(map(escape, text)) + '"'
-
-
-def _unsigned(largest: int) -> str:
-    """The smallest type that the C standard guarantees to hold this."""
-    return "unsigned char" if largest < 2**8 else "unsigned short" if largest < 2**16 else "unsigned long"
-
-
-def _wrapped(items: Iterable[Any]) -> str:
-    return textwrap.fill(", ".join(map(str, items)), 116, initial_indent="    ", subsequent_indent="    ")
+    return statements({"return": formula}, lambda name: name if name == "x" else f"input->{name}")

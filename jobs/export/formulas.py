@@ -1,7 +1,7 @@
-"""The activations and input encodings as expression trees, recorded by running their one definition on symbols."""
+"""Formulas as expression trees, recorded by running their one definition on symbols."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, NamedTuple
 
@@ -18,17 +18,17 @@ class Call(NamedTuple):
     operands: tuple["Term", ...]
 
 
-Term = Call | str | float  # a string is a variable: `x`, or a field of Input
+Term = Call | str | float  # a string is a variable, such as `x` or a field of Input
 
 
 def activation_formula(name: str) -> Term:
-    return ACTIVATIONS[name].value(_Symbol("x")).term
+    return ACTIVATIONS[name].value(Symbol("x")).term
 
 
 def input_formula(kind: Any) -> Term:
-    symbols: dict[str, Any] = {name: _Symbol(name) for name in ["x", *_PARAMETERS]}
+    symbols: dict[str, Any] = {name: Symbol(name) for name in ["x", *_PARAMETERS]}
     x = symbols.pop("x")
-    return _term(Input(0, kind, **symbols).formula(x))
+    return term_of(Input(0, kind, **symbols).formula(x))
 
 
 def parameters_of(formula: Term) -> list[str]:
@@ -36,14 +36,20 @@ def parameters_of(formula: Term) -> list[str]:
     return [name for name in _PARAMETERS if name in _parts(formula)]
 
 
-def multiplications_in(formula: Term) -> int:
-    return sum(isinstance(part, Call) and part.operation in ("multiply", "divide") for part in set(_parts(formula)))
+def variables_in(*formulas: Term) -> list[str]:
+    return sorted({part for part in _parts(*formulas) if isinstance(part, str)})
 
 
-def spell_out(formula: Term, forms: Mapping[str, str], leaf: Callable[[Any], str]) -> tuple[list[tuple[str, str]], str]:
-    """Source code: named steps for what is needed more than once, and the expression that follows them."""
-    uses: Counter[Term] = Counter()
-    for call in {part for part in _parts(formula) if isinstance(part, Call)}:
+def multiplications_in(*formulas: Term) -> int:
+    return sum(isinstance(part, Call) and part.operation in ("multiply", "divide") for part in set(_parts(*formulas)))
+
+
+def spell_out(
+    formulas: Sequence[Term], forms: Mapping[str, str], leaf: Callable[[Any], str]
+) -> tuple[list[tuple[str, str]], list[str]]:
+    """Source code: named steps for what is needed more than once, and the expressions that follow them."""
+    uses: Counter[Term] = Counter(formulas)
+    for call in {part for part in _parts(*formulas) if isinstance(part, Call)}:
         for position, operand in enumerate(call.operands):
             uses[operand] += forms[call.operation].count(f"{{{position}}}")
     steps: dict[Term, tuple[str, str]] = {}
@@ -58,50 +64,51 @@ def spell_out(formula: Term, forms: Mapping[str, str], leaf: Callable[[Any], str
             steps[term] = f"u{len(steps) + 1}", text
         return steps[term][0]
 
-    result = spell(formula)
-    return list(steps.values()), result
+    results = list(map(spell, formulas))
+    return list(steps.values()), results
 
 
-def _parts(term: Term) -> Iterator[Term]:
-    yield term
-    if isinstance(term, Call):
-        for operand in term.operands:
-            yield from _parts(operand)
+def _parts(*terms: Term) -> Iterator[Term]:
+    for term in terms:
+        yield term
+        if isinstance(term, Call):
+            yield from _parts(*term.operands)
 
 
-def _term(operand: Any) -> Term:
-    return operand.term if isinstance(operand, _Symbol) else float(operand)
+def term_of(operand: Any) -> Term:
+    return operand.term if isinstance(operand, Symbol) else float(operand)
 
 
-def _record(operation: str, *operands: Any) -> "_Symbol":
-    return _Symbol(Call(operation, tuple(map(_term, operands))))
+def _record(operation: str, *operands: Any) -> "Symbol":
+    return Symbol(Call(operation, tuple(map(term_of, operands))))
 
 
-def _method(operation: str) -> Callable[..., "_Symbol"]:
+def _method(operation: str) -> Callable[..., "Symbol"]:
     return lambda *operands: _record(operation, *operands)
 
 
-class _Symbol(NDArrayOperatorsMixin):
-    """Passes for an array in `Input.formula`, and for the `x` of an activation."""
+class Symbol(NDArrayOperatorsMixin):
+    """Passes for an array in `Input.formula`, and for a vector in an activation, a filter or a pooling."""
 
     def __init__(self, term: Term) -> None:
         self.term = term
 
-    def __array_ufunc__(self, function: Any, _method: Any, *operands: Any, **_options: Any) -> "_Symbol":
+    def __array_ufunc__(self, function: Any, _method: Any, *operands: Any, **_options: Any) -> "Symbol":
         return _record(function.__name__, *operands)
 
-    def __array_function__(self, function: Any, _types: Any, operands: Any, _options: Any) -> "_Symbol":
+    def __array_function__(self, function: Any, _types: Any, operands: Any, _options: Any) -> "Symbol":
         return _record(function.__name__, *operands)
 
-    exp, tanh, sin, maximum, minimum = map(_method, ["exp", "tanh", "sin", "maximum", "minimum"])
+    exp, log, sqrt, tanh, sin = map(_method, ["exp", "log", "sqrt", "tanh", "sin"])
+    maximum, minimum = map(_method, ["maximum", "minimum"])
 
-    def if_positive(self, then: Any, otherwise: Any) -> "_Symbol":
+    def if_positive(self, then: Any, otherwise: Any) -> "Symbol":
         return _record("where", self > 0, then, otherwise)
 
-    def astype(self, _float32: Any) -> "_Symbol":
+    def astype(self, _float32: Any) -> "Symbol":
         return _record("float32", self)
 
-    def clip(self, low: Any, high: Any, out: "_Symbol | None" = None) -> "_Symbol":
-        result = _Symbol(self.term) if out is None else out
+    def clip(self, low: Any, high: Any, out: "Symbol | None" = None) -> "Symbol":
+        result = Symbol(self.term) if out is None else out
         result.term = self.maximum(low).minimum(high).term
         return result

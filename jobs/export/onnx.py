@@ -1,16 +1,16 @@
 """An ONNX graph. Nodes of equal depth and activation become one matrix product, and inputs of one kind one formula."""
 
 import json
-from collections.abc import Mapping, Sequence
 from importlib.metadata import version
-from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import helper
 
-from jobs.export.formulas import Call, Term, activation_formula, input_formula, parameters_of
+from jobs.export.formulas import activation_formula, input_formula, parameters_of
+from jobs.export.onnx_graph import Graph, Places, element_type
+from jobs.export.onnx_signals import features_of_windows
+from jobs.export.signals import window_channels
 from jobs.export.source import gap_numbers, network_inputs, sample_rate
 from neat_core.genome.arrays import Genome
 from neat_core.genome.depths import depths
@@ -18,60 +18,10 @@ from neat_core.model.model import Model
 from neat_core.simd.activations import ACTIVATION_NAMES
 
 OPSET, IR_VERSION = 17, 8  # the onnx package's defaults are newer than runtimes accept
-_OPERATORS = {
-    "add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "negative": "Neg", "equal": "Equal",
-    "greater": "Greater", "absolute": "Abs", "sqrt": "Sqrt", "exp": "Exp", "tanh": "Tanh", "sin": "Sin",
-    "isnan": "IsNaN", "float32": "Cast", "where": "Where", "maximum": "Max", "minimum": "Min",
-}  # fmt: skip
-
-Places = dict[int, tuple[str, int]]  # for each slot, the tensor and the column in it
-
-
-class _Graph:
-    """Every tensor is (rows, columns), and is known by its name."""
-
-    def __init__(self) -> None:
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
-
-    def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
-        name = f"{operator.lower()}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, inputs, [name], name, **attributes))
-        return name
-
-    def constant(self, values: Any, kind: type = np.float32) -> str:
-        self.constants.append(numpy_helper.from_array(np.array(values, kind), f"constant_{len(self.constants)}"))
-        return self.constants[-1].name
-
-    def cast(self, tensor: str, kind: type) -> str:
-        return self.add("Cast", tensor, to=_element_type(kind))
-
-    def columns(self, tensor: str, positions: Sequence[int]) -> str:
-        return self.add("Gather", tensor, self.constant(positions, np.int64), axis=1)
-
-    def gather(self, places: Sequence[tuple[str, int]]) -> str:
-        """Columns of several tensors, side by side in the given order."""
-        runs = [(tensor, [column for _, column in run]) for tensor, run in groupby(places, itemgetter(0))]
-        return self.add("Concat", *(self.columns(*run) for run in runs), axis=1)
-
-    def apply(self, formula: Term, variables: Mapping[str, str]) -> str:
-        known: dict[Term, str] = dict(variables.items())
-
-        def tensor(term: Term) -> str:
-            if term not in known and isinstance(term, Call):
-                attributes = {"to": TensorProto.FLOAT} if term.operation == "float32" else {}
-                known[term] = self.add(_OPERATORS[term.operation], *map(tensor, term.operands), **attributes)
-            return known.get(term) or self.constant(term)
-
-        return tensor(formula)
-
-
-def _element_type(kind: type) -> int:
-    return helper.np_dtype_to_tensor_dtype(np.dtype(kind))
 
 
 def export(model: Model) -> bytes:
-    graph = _Graph()
+    graph = Graph()
     classes = model.target.classes
     cells = _cells(graph, model)
     inputs = _encode(graph, cells, model)
@@ -92,15 +42,18 @@ def _answer_type(model: Model) -> type:
     return np.float32 if model.target.classes else model.dtype
 
 
-def _has_infinity(graph: _Graph, cells: str) -> str:
+def _has_infinity(graph: Graph, cells: str) -> str:
     """The model refuses such a row. A graph cannot, so it answers NaN."""
     is_infinite = graph.cast(graph.add("IsInf", cells), np.float32)
     return graph.cast(graph.add("ReduceMax", is_infinite, axes=[1]), np.bool_)
 
 
-def _cells(graph: _Graph, model: Model) -> str:
+def _cells(graph: Graph, model: Model) -> str:
     """The feature of each input, with NaN for a marker of a gap. Statistics and the codes of categories mark none."""
     positions = [each.column for each in model.encoding.inputs]
+    if model.recipe.windows and model.recipe.features:
+        places = features_of_windows(graph, "windows", model, model.recipe.windows.size)
+        return graph.gather([places[position] for position in positions])
     cells = graph.columns("features", positions)
     is_number = [model.encoding.columns[position].categories is None for position in positions]
     for marker in () if model.recipe.windows else gap_numbers(model):
@@ -109,7 +62,7 @@ def _cells(graph: _Graph, model: Model) -> str:
     return cells
 
 
-def _encode(graph: _Graph, cells: str, model: Model) -> Places:
+def _encode(graph: Graph, cells: str, model: Model) -> Places:
     if model.recipe.double:
         origins = graph.constant([each.center for each in model.encoding.inputs], np.float64)
         cells = graph.cast(graph.add("Sub", cells, origins), np.float32)
@@ -127,7 +80,7 @@ def _encode(graph: _Graph, cells: str, model: Model) -> Places:
     return places
 
 
-def _run(graph: _Graph, network: Genome, places: Places) -> str:
+def _run(graph: Graph, network: Genome, places: Places) -> str:
     links, nodes, inputs, outputs = network
     depth, activations = depths(network)[inputs:], nodes["activation"]
     for level, activation in sorted(set(zip(depth, activations, strict=True))):
@@ -147,14 +100,20 @@ def _run(graph: _Graph, network: Genome, places: Places) -> str:
     return graph.gather([places[slot] for slot in range(end - outputs, end)])
 
 
-def _package(graph: _Graph, model: Model) -> Any:
+def _input(model: Model) -> Any:
+    kind, windows = element_type(model.dtype), model.recipe.windows
+    if windows and model.recipe.features:
+        return helper.make_tensor_value_info("windows", kind, ["rows", len(window_channels(model)), windows.size])
+    return helper.make_tensor_value_info("features", kind, ["rows", len(model.encoding.columns)])
+
+
+def _package(graph: Graph, model: Model) -> Any:
     columns, target = model.encoding.columns, model.target
     answers, names = ("probabilities", target.classes) if target.classes else ("values", target.columns)
     graph.nodes[-1].output[0] = answers
-    inputs = [helper.make_tensor_value_info("features", _element_type(model.dtype), ["rows", len(columns)])]
-    outputs = [helper.make_tensor_value_info(answers, _element_type(_answer_type(model)), ["rows", len(names)])]
+    outputs = [helper.make_tensor_value_info(answers, element_type(_answer_type(model)), ["rows", len(names)])]
     package = helper.make_model(
-        helper.make_graph(graph.nodes, "model", inputs, outputs, graph.constants),
+        helper.make_graph(graph.nodes, "model", [_input(model)], outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],
         ir_version=IR_VERSION,
         producer_name="neat-cluster",
@@ -166,8 +125,10 @@ def _package(graph: _Graph, model: Model) -> Any:
         "classes" if target.classes else "targets": names,
     }
     if model.recipe.windows:
-        facts["windows"] = model.recipe.windows.model_dump()
-        facts["missing"] = list(map(str, gap_numbers(model)))  # to leave out of the statistics
+        facts["windows"] = model.recipe.windows.model_dump(exclude={"statistics"} if model.recipe.features else None)
+        facts["missing"] = list(map(str, gap_numbers(model)))
+    if model.recipe.features:
+        facts["channels"] = [channel.name for channel in window_channels(model)]
     if rate := sample_rate(model):
         facts["sample_rate"] = rate
     helper.set_model_props(package, {key: json.dumps(value) for key, value in facts.items()})

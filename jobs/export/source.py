@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from neat_core.data.dataset import Column
+from jobs.export.signals import Signals, window_channels
 from neat_core.data.encoding import Input
 from neat_core.data.recipes import gap_markers, source_columns
 from neat_core.data.sheet import Sheet
 from neat_core.model.file import node_entries
 from neat_core.model.model import Model
+from neat_core.signals.features import LARGEST_SAMPLE
+from neat_core.signals.poolings import FILTERS
 
 ARITHMETIC = {
     "add": "({0} + {1})",
@@ -55,7 +57,8 @@ def render(template: str, model: Model, **extras: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    channels = source_columns(model.encoding.columns, model.recipe)
+    signals = Signals.of(model)
+    simple = window_features(model) if model.recipe.windows else []
     used = {each.column for each in model.encoding.inputs}
     return environment.get_template(template).render(
         model=model,
@@ -69,18 +72,24 @@ def render(template: str, model: Model, **extras: Any) -> str:
         networks=[node_entries(network) for network in model.networks],
         windows=model.recipe.windows,
         rate=sample_rate(model),
-        channels=channels,
-        window_features=_window_features(model, channels) if model.recipe.windows else [],
+        channels=window_channels(model),
+        read_channels={*signals.channels, *(feature.channel for feature in simple)},
+        window_features=simple,
+        signals=signals,
+        keep_level=[name for name, kind in FILTERS.items() if kind.keeps_level],
+        largest_sample=LARGEST_SAMPLE,
         **extras,
     )
 
 
-def _window_features(model: Model, channels: list[Column]) -> list[WindowFeature]:
-    """How to compute each feature that the model reads."""
-    channel_of = {channel: position for position, channel in enumerate(channels)}
+def window_features(model: Model) -> list[WindowFeature]:
+    """How to compute each feature that the model reads, except those that were evolved."""
+    channel_of = {channel: position for position, channel in enumerate(window_channels(model))}
     features = []
     for position in sorted({each.column for each in model.encoding.inputs}):
         column = model.encoding.columns[position]
+        if model.recipe.features and column.categories is None:
+            continue
         (channel,) = source_columns([column], model.recipe)
         statistic = column.name.removeprefix(f"{channel.name}_") if column.categories is None else "last"
         features.append(WindowFeature(position, channel_of[channel], statistic))
