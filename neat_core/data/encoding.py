@@ -95,9 +95,11 @@ class Encoding:
     def only(self, inputs: Sequence[int]) -> "Encoding":
         return Encoding(self.columns, tuple(self.inputs[index] for index in inputs))
 
-    def without_unused_columns(self) -> "Encoding":
-        used = sorted({each.column for each in self.inputs})
-        return Encoding(self.used_columns, tuple(replace(each, column=used.index(each.column)) for each in self.inputs))
+    def without_unused_numbers(self) -> "Encoding":
+        read = {each.column for each in self.inputs}
+        kept = [at for at, column in enumerate(self.columns) if at in read or column.categories is not None]
+        inputs = tuple(replace(each, column=kept.index(each.column)) for each in self.inputs)
+        return Encoding(tuple(self.columns[at] for at in kept), inputs)
 
     def apply(self, features: Features, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """float32 (inputs, rows). Columns and categories are matched by name."""

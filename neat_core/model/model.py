@@ -52,7 +52,7 @@ class Model:
             networks.append(Genome(links, nodes.copy(), len(used), outputs))
         encoding = encoding.only(used.tolist())
         if recipe.features:
-            encoding = encoding.without_unused_columns()
+            encoding = encoding.without_unused_numbers()
             computed = recipe.features.only([column.name for column in encoding.columns])
             recipe = recipe.model_copy(update={"features": computed})
         return cls(target, encoding, tuple(networks), target_scale, recipe)

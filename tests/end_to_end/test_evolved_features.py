@@ -100,3 +100,12 @@ def test_without_a_size_one_is_chosen_and_kept(data, tmp_path):
 def test_a_damaged_feature_in_a_model_file_is_refused(run, data, tmp_path, old, new):
     (tmp_path / "model.json").write_text(model_of(run).decode().replace(old, new, 1))
     assert "not a valid model" in Command("predict", tmp_path / "model.json", data / "p0.csv").wait(2).err
+
+
+def test_a_text_column_keeps_its_place_among_the_channels_even_if_unused(data, tmp_path):
+    for path in data.iterdir():
+        table = pd.read_csv(path)
+        table.assign(hand=np.where(table.index // 100 % 2, "left", "right")).to_csv(tmp_path / path.name, index=False)
+    train(tmp_path / "run", EVOLVED | {"model.max_connections": 3}, data=tmp_path / "*.csv").wait(0)
+    assert Model.load(tmp_path / "run").encoding.columns[-1] == ("hand", ("left", "right"))
+    assert "hand" in summary_of(tmp_path / "run")["unused_inputs"]
