@@ -38,7 +38,7 @@ class JobData(DataSettings, Reading):
     def as_format_1(self) -> Self:
         """Windows had the usual statistics unless others were given."""
         windows = self.windows
-        if windows and windows.statistics is None:
+        if windows and not windows.statistics:
             windows = windows.model_copy(update={"statistics": USUAL_STATISTICS})
         return super().as_format_1().model_copy(update={"windows": windows})
 

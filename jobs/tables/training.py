@@ -150,7 +150,7 @@ def _from_windows(
     kept = kept.without_absent_classes()
     dataset = Dataset(features_of(keep), *kept, *subjects, None, Recipe(windows=settings), starts)
     mixed = mixed_windows(truth, samples.subjects, windows, dataset, features_of)
-    evolves = given.statistics is None and bool(samples.channels.numbers())
+    evolves = not given.statistics and bool(samples.channels.numbers())
     return replace(dataset, mixed_windows=mixed, signal=samples.channels if evolves else None), keep, notes + left_out
 
 

@@ -38,7 +38,7 @@ class GivenWindows(Section):
 
     size: Length | None = None  # chosen by validation scores, if it is not given
     stride: Length | None = None
-    statistics: Statistics | None = None  # without them, features are evolved
+    statistics: tuple[Statistic, ...] = ()  # without them, features are evolved
     recording: str | None = None
     label: Literal["pure", "majority", "last"] = "pure"
 
@@ -56,7 +56,7 @@ class GivenWindows(Section):
         if self.size is None or self.stride is None:
             raise InputError("This needs data.windows.size. Only `train` can choose one.")
         rows = {key: _rows(key, length, rate) for key, length in (("size", self.size), ("stride", self.stride))}
-        return WindowSettings.model_validate(self.model_dump(exclude_none=True) | rows)
+        return WindowSettings.model_validate(self.model_dump(exclude_defaults=True) | rows)
 
 
 class WindowSettings(GivenWindows):
