@@ -19,7 +19,7 @@ from neat_core.data.reading import Recipe
 from neat_core.data.splitting import split
 from neat_core.errors import InputError
 from neat_core.estimators.cases import Cases
-from neat_core.estimators.inputs import groups_in, model_outputs, subjects_of, training_features
+from neat_core.estimators.inputs import model_outputs, subjects_of, take_groups, training_features
 from neat_core.estimators.settings import EstimatorSettings
 from neat_core.evaluator import Evaluator, ThreadEvaluator, usable_cores
 from neat_core.model.model import Model
@@ -86,8 +86,8 @@ class NEATEstimator(BaseEstimator):
             self.__dict__.pop("feature_names_in_", None)
         else:
             features, names = training_features(self, X, data, start, double)
-        if groups is None and not cases:
-            groups = groups_in(features)
+            features, found = take_groups(features, start.encoding.columns if start else ())
+            groups = found if groups is None else groups
         check_consistent_length(features.values.T, targets, groups)
         if sample_weight is not None:
             sample_weight = _check_sample_weight(sample_weight, targets, dtype=np.float64, ensure_non_negative=True)

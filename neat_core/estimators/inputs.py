@@ -90,12 +90,16 @@ def subjects_of(groups: Any) -> tuple[np.ndarray | None, tuple[str, ...]]:
     return sorted_codes(encoded.indices.to_numpy(), one_spelling(names) if is_text else names)
 
 
-def groups_in(features: Features) -> np.ndarray | None:
-    """The cells of a column that clearly names several subjects, as `patient_id` does."""
-    for column, cells in zip(features.columns, features.values, strict=True):
+def take_groups(features: Features, needed: Sequence[Column]) -> tuple[Features, np.ndarray | None]:
+    """Take out a column that clearly names several subjects, as `patient_id` does, unless a saved model `needed` it."""
+    for index, (column, cells) in enumerate(zip(features.columns, features.values, strict=True)):
         if names_subject(column.name) and not np.isnan(cells).any() and 2 < len(np.unique(cells)) < len(cells):
-            return cells if column.categories is None else np.array(column.categories)[cells.astype(np.intp)]
-    return None
+            groups = cells if column.categories is None else np.array(column.categories)[cells.astype(np.intp)]
+            others = features.columns[:index] + features.columns[index + 1 :]
+            if others and all(column.name != each.name for each in needed):
+                features = Features(others, np.delete(features.values, index, axis=0))
+            return features, groups
+    return features, None
 
 
 def target_names(y: Any, count: int) -> tuple[str, ...]:

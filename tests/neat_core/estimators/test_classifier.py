@@ -122,6 +122,13 @@ def test_a_column_that_names_subjects_serves_as_groups():
     assert quick().fit(frame, y).model_.to_json() == quick().fit(frame, y, groups=frame["patient_id"]).model_.to_json()
 
 
+def test_a_column_that_names_subjects_is_no_feature():
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    person = np.arange(150) % 10
+    fitted = quick().fit(frame.assign(subject=person), person < 5)
+    np.testing.assert_array_equal(fitted.predict_proba(frame.assign(subject=person)), fitted.predict_proba(frame))
+
+
 def test_an_array_may_hold_text():
     frame, labels = mixed_frame()
     assert quick().fit(frame.to_numpy(), labels).predict([["Left", None], ["right", 1]]).tolist() == [
