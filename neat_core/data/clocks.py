@@ -13,7 +13,7 @@ from neat_core.data.cells import holds_numbers
 from neat_core.data.dates import DAY, Form, Moments, read_moments
 from neat_core.data.sheet import Sheet
 from neat_core.errors import InputError
-from neat_core.signals.ordering import Rows, picked, unwrapped, usual_step
+from neat_core.signals.ordering import Rows, picked, rises_on_the_whole, unwrapped, usual_step
 from neat_core.signals.units import PER_SECOND, per_second
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-zµμ]+")
@@ -66,6 +66,15 @@ def find_clocks(sheet: Sheet, names: Sequence[str], rows: Rows) -> list[Clock]:
     return sorted(filter(_runs_as_a_clock, clocks), key=_rank)
 
 
+def is_shuffled_clock(sheet: Sheet, name: str) -> bool:
+    """Whether a column is called the time and nothing else, and goes back about as often as forth."""
+    if [word for word in _words(name) if not per_second(word)] not in (["time"], ["timestamp"]):
+        return False
+    with suppress(InputError):
+        return _is_shuffled(read_clock(sheet, name).stamps)
+    return False
+
+
 def read_clock(sheet: Sheet, name: str) -> Clock:
     """A row without a stamp that can be read shares that of the row before, as in a packet."""
     stamps, form = read_times(sheet, name)
@@ -90,8 +99,11 @@ def read_times(sheet: Sheet, name: str) -> Moments:
 def _probe(stamps: np.ndarray, rows: Rows) -> np.ndarray:
     """The first rows tell enough, unless they are shuffled. So few that they tell nothing give way to the sheet."""
     stamps = picked(stamps, rows) if len(rows) >= _FEWEST_ROWS else stamps
-    is_shuffled = 0.2 < np.count_nonzero(np.diff(stamps[:_PROBE_ROWS]) < 0) / _PROBE_ROWS < 0.8
-    return stamps if is_shuffled else stamps[:_PROBE_ROWS].copy()
+    return stamps if _is_shuffled(stamps) else stamps[:_PROBE_ROWS].copy()
+
+
+def _is_shuffled(stamps: np.ndarray) -> bool:
+    return len(stamps) > 2 * _FEWEST_ROWS and bool(0.2 < np.mean(np.diff(stamps[:_PROBE_ROWS]) < 0) < 0.8)
 
 
 def _words(name: str) -> list[str]:
@@ -155,7 +167,8 @@ def _runs_as_a_clock(clock: Clock) -> bool:
     tick = usual_step(sorted_steps)
     if 2 * (fewer + more) < len(steps) and tick > _COARSEST * (clock.per_second or np.inf):
         return False
-    if not clock.is_counter and (more > 8 * fewer or clock.form != "number" or _unit_since_1970(clock.stamps)):
+    is_one_way = more > 8 * fewer or rises_on_the_whole(clock.stamps)
+    if not clock.is_counter and (is_one_way or clock.form != "number" or _unit_since_1970(clock.stamps)):
         return True
     # Shuffled rows: a measurement that is called a time would not sort into equal steps.
     return bool(len(steps) >= 2 * _FEWEST_ROWS and np.mean(np.abs(sorted_steps / tick - 1) < 0.75) > 0.85)

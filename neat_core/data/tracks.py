@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neat_core.data.clocks import Clock, find_clocks, possible_clocks, read_clock
+from neat_core.data.clocks import Clock, find_clocks, is_shuffled_clock, possible_clocks, read_clock
 from neat_core.data.dates import Form
 from neat_core.data.reading import NO_CLOCK, Recipe, Timing
 from neat_core.data.sheet import Sheet
@@ -113,7 +113,12 @@ def clock_names(
     if timing.time and not any(named):
         raise InputError(f"data.time: {sheets[0].absence(timing.time)}")
     others = [sheet for sheet, name in zip(sheets, named, strict=True) if not name]
-    best = {tuple(sheet.names): _best(sheet, clocks) for sheet, clocks in clocks_by_header(others, keys, left_out)}
+    best = {}
+    for sheet, clocks in clocks_by_header(others, keys, left_out):
+        for name in () if clocks else possible_clocks(sheet, [*keys, *left_out]):
+            if is_shuffled_clock(sheet, name):
+                raise _unsortable(sheet, name)
+        best[tuple(sheet.names)] = _best(sheet, clocks)
     return [name or best.get(tuple(sheet.names)) for sheet, name in zip(sheets, named, strict=True)]
 
 
@@ -134,12 +139,16 @@ def timed(sheet: Sheet, name: str | None, timing: Timing, keys: Sequence[str]) -
             for stretch in stretches_of(picked(clock.stamps, rows), unit)
         ]
     except Tangled:
-        raise InputError(
-            f"{sheet.source}: the rows are out of order, and the stamps in {shown(name)} repeat, so they cannot be "
-            "sorted. Name the columns that tell such rows apart in data.subject and data.windows.recording, or set "
-            f"data.time to a finer clock, or to {NO_CLOCK} to take the rows as they stand."
-        ) from None
+        raise _unsortable(sheet, name) from None
     return Timed(sheet, stretches, name, unit, clock.form, clock.is_counter)
+
+
+def _unsortable(sheet: Sheet, name: str) -> InputError:
+    return InputError(
+        f"{sheet.source}: the rows are out of order, and the stamps in {shown(name)} repeat or are uneven, so they "
+        "cannot be sorted. Name the columns that tell recordings apart in data.subject and data.windows.recording, or "
+        f"set data.time to a clock that orders the rows, or to {NO_CLOCK} to take them as they stand."
+    )
 
 
 def _unit_of(clock: Clock, timing: Timing) -> float | None:

@@ -5,6 +5,7 @@ import numpy as np
 Rows = range | np.ndarray
 _COUNTER_PERIODS = (2.0**8, 2.0**10, 2.0**12, 2.0**16, 2.0**24, 2.0**31, 2.0**32)
 _BURST = 64  # rows, over which stamps that come in bursts even out
+_OVERTAKING = 16  # rows, within which a late stamp is overtaken
 _SHUFFLED = 8  # rows are shuffled if their usual step is this many times that of the sorted rows
 
 
@@ -40,6 +41,21 @@ def unwrapped(stamps: np.ndarray, day: float | None = None) -> np.ndarray:
     return stamps + period * wraps.searchsorted(np.arange(len(stamps))) if len(wraps) else stamps
 
 
+def rises_on_the_whole(stamps: np.ndarray) -> bool:
+    strides = np.diff(stamps[::_OVERTAKING])
+    return len(strides) >= 10 and bool((strides > 0).all())
+
+
+def without_overtaking(stamps: np.ndarray) -> np.ndarray:
+    """Where jitter exceeds a step, the stamps are out of order and the rows are not: no sorting gives equal steps."""
+    if 100 * np.count_nonzero(np.diff(stamps) < 0) < len(stamps) or not rises_on_the_whole(stamps):
+        return stamps
+    in_order = np.sort(stamps)
+    steps = np.diff(in_order)
+    is_even = np.mean(np.abs(steps / usual_step(steps) - 1) < 0.25) > 0.5
+    return stamps if is_even else in_order
+
+
 def ordered_runs(stamps: np.ndarray) -> list[Rows]:
     """The rows from each reset of the clock to the next, in the order of their stamps."""
     steps = np.diff(stamps)
@@ -59,7 +75,7 @@ def _resets(stamps: np.ndarray) -> np.ndarray:
     tick = usual_step(steps)
     falls = np.flatnonzero(steps < -1.5 * tick) + 1
     if 5 * np.count_nonzero(steps < 0) > len(steps) and tick > _SHUFFLED * usual_step(sorted_steps):
-        if 10 * np.count_nonzero(sorted_steps == 0) > len(steps):
+        if 50 * np.count_nonzero(sorted_steps == 0) > len(steps):
             raise Tangled
         return falls[:0]
     if 5 * np.count_nonzero(steps < 0) > len(steps) and sorted_steps.all():

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from neat_core.signals.ordering import Rows, ordered_runs, picked, usual_step
+from neat_core.signals.ordering import Rows, ordered_runs, picked, usual_step, without_overtaking
 
 Break = Literal["hole", "reset", "rate change"]
 MOST_MISSING = 3  # samples in a row; more are a hole
@@ -56,6 +56,7 @@ def stretches_of(stamps: np.ndarray, per_second: float | None = None) -> list[St
             return [stretch]
     # Bursts further apart than this are short recordings. Whole numbers of an unknown unit are taken for ms here.
     pause = _LONGEST_PAUSE * (per_second or (1 if (stamps[:100] % 1).any() else 1000))
+    stamps = without_overtaking(stamps)
     found: list[Stretch] = []
     for rows in ordered_runs(stamps):
         found += _steady(picked(stamps, rows), rows, "reset" if found else None, pause)
@@ -91,7 +92,7 @@ def _steady(times: np.ndarray, rows: Rows, after: Break | None, pause: float) ->
         return
     packets = _Packets(times, pause)
     change = packets.change_of_rate()
-    cuts = change if len(change) else packets.firsts[1:][packets.missing > MOST_MISSING]
+    cuts = change if len(change) else packets.holes()
     if not len(cuts):
         yield packets.stretch(rows)._replace(after=after)
         return
@@ -119,6 +120,8 @@ class _Packets:
         self.leeway = _UNEVEN_HOLE * self.tick if is_uneven else max(0.5 * self.tick, 1.5 * jitter)
         is_usual = self.gaps <= self.tick + self.leeway
         is_usual[0] &= self.size == 1 or is_usual.sum() == 1  # a coarse clock was started between two ticks
+        if (is_usual & ~self._is_short).any():
+            is_usual &= ~self._is_short
         self.step = float(self.gaps[is_usual].sum() / self.counts[is_usual].sum())
         self.doubt = 2 * jitter / self.gaps[is_usual].sum()
 
@@ -136,6 +139,20 @@ class _Packets:
         missing[long] = np.where(lasting > self.tick / 2, np.rint(np.minimum(lasting / self.step, 2**31)), 0)
         return missing
 
+    @cached_property
+    def _is_short(self) -> np.ndarray:
+        """Which packets lack rows. A loss only shortens packets, so the long ones measure how much they vary."""
+        leeway = MOST_MISSING + 2 * (self.counts.max() - self.size)
+        return self.size * np.minimum(self.gaps / self.tick, 1) - self.counts > leeway
+
+    def holes(self) -> np.ndarray:
+        """The rows after holes. Nothing tells where in a short packet its hole lies, so that packet stands alone."""
+        is_hole = self.missing > MOST_MISSING
+        is_beside_hole = is_hole | np.append(True, is_hole[:-1])
+        short = np.flatnonzero(self._is_short & ~is_beside_hole)
+        is_hole[short - 1] = is_hole[short] = True
+        return self.firsts[1:][is_hole]
+
     def change_of_rate(self) -> np.ndarray:
         """The row, if any, where short gaps give way to long ones or the reverse."""
         bend = int(np.abs(self._lateness(self.firsts)).argmax())
@@ -143,7 +160,7 @@ class _Packets:
             near = slice(bend - _FEW_STAMPS, bend + _FEW_STAMPS)
             sides = (self.gaps[near] / self.counts[near]).reshape(2, -1)
             low, high = np.quantile(sides, [0.1, 0.9], axis=1)
-            if low.max() > 1.1 * high.min():
+            if low.max() > (1 + SAME_RATE) * high.min():
                 return self.firsts[bend : bend + 1]
         return self.firsts[:0]
 

@@ -202,3 +202,15 @@ def test_samples_can_be_read_without_a_target_or_windows(tmp_path):
     samples = read_samples(load_job([str(path)], None, []))
     assert (samples.timeline.sampling.rate, samples.timeline.bounds.tolist()) == (120, [0, 600])
     assert [column.name for column in samples.channels.columns] == ["Acc_X"]
+
+
+@pytest.mark.parametrize(("reset", "offset"), [(300, 0), (300, 0.007), (550, 0)])
+def test_shuffled_rows_whose_clock_was_reset_are_refused(reset, offset, tmp_path):
+    stamps = np.where(reset > ROW, ROW / 50, (ROW - reset) / 50 + offset)
+    path = save(recording().assign(**{CLOCK: stamps}).sample(frac=1, random_state=0), tmp_path / "mixed.csv")
+    assert "cannot be sorted" in refusal(path, ROWS)
+
+
+def test_a_clock_that_jitters_by_more_than_a_step_is_no_channel(clean, tmp_path):
+    stamps = ROW / 50 + np.random.default_rng(0).normal(0, 0.02, 600)
+    assert_same(read(people(tmp_path, with_clock(time=stamps)), ROWS)[0], clean)

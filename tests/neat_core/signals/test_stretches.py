@@ -119,3 +119,20 @@ def test_a_counter_that_overflows_goes_on_and_one_that_is_reset_does_not():
     assert np.diff(unwrapped(ROW % 256.0)).tolist() == [1] * 1999
     assert np.diff(unwrapped((ROW * 20.0 + 60_000) % 2**16)).tolist() == [20] * 1999
     assert unwrapped(ROW % 630.0).max() == 629
+
+
+def test_a_hole_within_a_coarse_stamp_is_set_apart_and_leaves_the_rate():
+    stamps = np.delete(np.floor(CLEAN), np.s_[410:440])
+    assert shape(stamps) == [(400, 0, None), (20, 0, "hole"), (1550, 0, "hole")]
+    assert [each.step for each in stretches_of(stamps)] == pytest.approx([0.02] * 3)
+
+
+@pytest.mark.parametrize("jitter", [0.012, 0.02, 0.04])
+def test_jitter_of_several_steps_moves_no_row(jitter):
+    [stretch] = stretches_of((CLEAN + np.random.default_rng(0).normal(0, jitter, 2000)).round(3))
+    assert (list(stretch.rows), len(stretch.missing)) == (ROW.tolist(), 0)
+
+
+def test_a_small_change_of_rate_is_a_break():
+    stamps = np.append(CLEAN[:1000], 20 + np.arange(1000) / 47)
+    assert shape(stamps) == [(1000, 0, None), (1000, 0, "rate change")]
