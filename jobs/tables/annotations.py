@@ -16,6 +16,7 @@ from jobs.tables.patterns import fields_of
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
 from neat_core.data.clocks import read_clock, read_times
+from neat_core.data.dates import Form
 from neat_core.data.file_format import FileFormat
 from neat_core.data.joining import sensor_of
 from neat_core.data.rates import unknown_unit, with_units
@@ -39,6 +40,7 @@ class _Stretches(NamedTuple):
     lasts: np.ndarray
     codes: np.ndarray
     labels: tuple[str, ...]
+    form: Form  # of the times
 
 
 def files_of(annotations: Annotations) -> list[Path]:
@@ -67,7 +69,7 @@ def annotated(
         for rows in groups_of(sheet, keys) if len(sheet) else ():
             own = np.array(listed_for.get(_sheet_key(sheet, keys, rows[0]), []), np.intp)
             if len(own):
-                times = _times(sources[index], rows, annotations) if sources and is_in_time else None
+                times = _times(sources[index], rows, annotations, stretches.form) if sources and is_in_time else None
                 codes[np.asarray(rows)] = _codes_at(_numbers(sheet, rows) if times is None else times, stretches, own)
         if (codes < 0).all():
             bare.append(sheet.source)
@@ -99,7 +101,8 @@ def _read(annotations: Annotations, label: str) -> _Stretches:
     if bounds == _ROWS and (is_bad := (firsts < 1) | (firsts % 1 != 0)).any():
         raise fault_at(sheets, int(is_bad.argmax()), bounds[0], "rows are whole numbers, and count from 1")
     codes, labels = joined_text(sheets, name)
-    return _Stretches(sheets, bounds, firsts, lasts, codes, _named(labels, annotations.names))
+    form = read_times(sheets[0], bounds[0]).form
+    return _Stretches(sheets, bounds, firsts, lasts, codes, _named(labels, annotations.names), form)
 
 
 def _named(codes: Sequence[str], file: str | None) -> tuple[str, ...]:
@@ -157,17 +160,33 @@ def _timed(
 
 def _numbers(sheet: Sheet, rows: Rows) -> np.ndarray:
     """Of the rows in their file or, if that holds several recordings, in theirs."""
-    numbers = np.arange(len(rows))
-    return sheet.row_numbers(numbers) if len(rows) == len(sheet) else numbers + 1
+    _check_countable(sheet)
+    own = np.asarray(rows)
+    before = np.where(own > 0, sheet.row_numbers(own - 1), sheet.unit_rows)
+    return np.cumsum(sheet.row_numbers(own) - before)  # so dropped lines count too
 
 
-def _times(source: Timed, rows: Rows, annotations: Annotations) -> np.ndarray:
+def _check_countable(sheet: Sheet) -> None:
+    if sheet.empty_lines:
+        raise InputError(
+            f"{sheet.source}, line {sheet.empty_lines[0]}: the annotations may or may not count this row of empty "
+            "cells. If it is a missing sample, write NA in its cells. If not, delete it."
+        )
+
+
+def _times(source: Timed, rows: Rows, annotations: Annotations, form: Form) -> np.ndarray:
+    """Of the rows, in the terms of annotations that have this form."""
+    if not source.clock:
+        _check_countable(source.sheet)
     stamps = read_clock(source.sheet, source.clock).stamps if source.clock else source.sheet.sample_numbers()
     stamps = stamps[np.asarray(rows)]
     if source.clock and not annotations.from_start:
         if any(stretch.after == "reset" for _, stretch in source.stretches):
             raise InputError(f"{source.sheet.source}: the clock is reset, so a time fits several rows. Annotate rows.")
-        return stamps
+        if "date" in form and (form == "date") != (source.form == "date"):
+            files = f"{annotations.file} and {source.sheet.source}"
+            raise InputError(f"The times in {files} do not compare. Write both as dates, with a zone or both without.")
+        return stamps / (source.per_second or 1) if form == "zoned date" else stamps
     if not source.per_second:
         raise unknown_unit(source)
     return np.round((stamps - stamps.min()) / source.per_second, 6)

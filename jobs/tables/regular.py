@@ -29,7 +29,8 @@ class Parser:
     def __init__(self, layout: Layout, sample: Sequence[Record], request: Request) -> None:
         self._delimiter, self._names, self._request = layout.delimiter, layout.heading.names, request
         # Where cells are parted by semicolons, 1.234 may well be 1234.
-        self.find_mark = partial(decimal_mark, points_may_group=layout.delimiter == ";")
+        points_may_group = layout.delimiter == ";" or (request.points_may_group and layout.delimiter != ",")
+        self.find_mark = partial(decimal_mark, points_may_group=points_may_group)
         columns = self._columns(sample)
         self.mark = request.reading.decimal or self.find_mark(columns)
         as_text = among(self._names, request.as_text)

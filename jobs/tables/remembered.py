@@ -98,6 +98,7 @@ def read_like(
     """As `read_sheets`, for files that may be written as the model's were. The `given` settings stay."""
     recipe = model.recipe
     request = request.without(field for pattern in recipe.patterns for field in patterns.FIELD.findall(pattern))
+    request = replace(request, points_may_group=recipe.reading.decimal == ",")
     requests = [replace(request, reading=request.reading.model_copy(update=each)) for each in _formats(recipe, given)]
     if len(requests) == 1:
         sheets, notes = read_sheets(paths, request)
@@ -147,6 +148,9 @@ def _read_trying(
             raise InputError(problems[0] + also)
         sheets.append(sheet)
         notes += own
+        if request.reading.skip_rows != fullest.skip_rows:
+            setting = f"--set 'data.skip_rows={list(fullest.skip_rows)}'"
+            notes.append(f"Kept rows at places that training left out, as they read well. To skip them, use {setting}.")
     return sheets, list(dict.fromkeys(notes))
 
 
@@ -175,7 +179,8 @@ def _needed(sheet: Sheet, model: "Model", request: Request) -> Iterator[Column]:
         if sensor is None or owner == sensor:
             yield column._replace(name=column.name.removeprefix(f"{sensor}_") if sensor else column.name)
     if sensor is None:
-        yield from (Column(name, ()) for name in model.target.columns if name in request.expected)
+        categories = () if model.target.kind == "label" else None
+        yield from (Column(name, categories) for name in model.target.columns if name in request.expected)
 
 
 def _with_fields(sheet: Sheet, recipe: Recipe) -> Sheet:

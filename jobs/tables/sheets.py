@@ -93,6 +93,7 @@ class _Reader:
         table, unnamed = _with_names(table)
         sheet = Sheet(str(path), table, source.place, request.missing, request.reading.decimal, source.find_mark)
         sheet.rate, sheet.units = source.rate, source.units
+        sheet.unit_rows, sheet.empty_lines = source.unit_rows, source.empty_lines
         sheet.replaced_header = source.replaced_header
         sheet.is_format_1 = request.reading.is_format_1
         if left_out:

@@ -22,6 +22,7 @@ class Request:
     only: tuple[str, ...] | None = None  # formats that store columns apart need read no others
     precise: bool = False  # keep numbers as float64
     markers: frozenset[str] = MISSING
+    points_may_group: bool = False  # as in a model's own files, 1.234 may be 1234
     fields_of: Callable[[Path], Mapping[str, str]] = lambda path: {}  # what a path says; each becomes a text column
     exact: Callable[[str], bool] = lambda name: False  # numeric columns that keep all digits, such as clocks and ids
     report: Callable[[int], None] = lambda position: None  # told how many bytes of a long file have been read

@@ -34,6 +34,8 @@ class Sheet:
         names = table.column_names
         self.names = list(dict.fromkeys(names))
         self.skipped_rows = np.empty(0, np.int64)  # indices among all data rows, ascending
+        self.unit_rows = 0  # the first of those, which hold units
+        self.empty_lines: Sequence[int] = ()  # rows of empty cells, which are no data rows
         self.fields: Mapping[str, str] = {}  # what the file's path says; each is also a column
         self.rate: float | None = None  # samples a second, if a logger's header states it
         self.units: Mapping[str, str] = {}  # by column, as the file spells them

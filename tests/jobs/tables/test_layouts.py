@@ -6,6 +6,8 @@ import pytest
 
 from jobs.job import load_job
 from jobs.tables import load_dataset
+from jobs.tables.applying import load_labelled
+from neat_core.data.reading import Reading
 from neat_core.errors import InputError
 from tests.recordings import assert_same, labelled, model_of, people, predicted, recording, save
 from tests.tables import names_of, read, refusal, write
@@ -265,3 +267,45 @@ def test_one_table_may_hold_the_subjects_that_training_had_in_files(tmp_path):
     table = pd.concat(recording(person).assign(subject=person) for person in range(3)).sort_values([CLOCK, "subject"])
     assert_same(labelled(model_of(dataset), [save(table, tmp_path / "all.csv")]), dataset)
     assert predicted(model_of(dataset), [save(table[:0], tmp_path / "none.csv")]).empty
+
+
+def test_a_remembered_decimal_comma_settles_only_what_a_file_leaves_open(tmp_path):
+    frame = recording().drop(columns=CLOCK).assign(x=lambda frame: frame.x / 10 + 5, y=lambda frame: frame.y / 10 + 5)
+    own = save(frame, tmp_path / "own.tsv", sep="\t", float_format="%.3f")
+    dataset, _ = read(own, 'data.decimal=","')
+    model = model_of(dataset)
+    assert dataset.features.values.min() > 4000
+    assert_same(labelled(model, [own]), dataset)
+    for other in save(frame, tmp_path / "a.csv", float_format="%.3f"), save(frame, tmp_path / "b.tsv", sep="\t"):
+        assert labelled(model, [other]).features.values.max() < 6
+
+
+def test_a_row_that_training_skipped_is_not_kept_in_silence(tmp_path):
+    path = save(recording().drop(columns=CLOCK), tmp_path / "own.csv")
+    model = model_of(read(path, "data.skip_rows=1")[0])
+    assert "data.skip_rows=[1]" in " ".join(load_labelled(model, [path], Reading())[1])
+
+
+def test_annotated_rows_count_dropped_lines_and_no_row_of_units(tmp_path):
+    frame = recording(rows=200).drop(columns=[CLOCK, "label"]).assign(subject=np.repeat(["ann", "bob"], 100))
+    lines = frame.to_csv(index=False).splitlines()
+    lines[130] = "0.1"
+    path = write(tmp_path / "all.csv", "\n".join([lines[0], "g,g,", *lines[1:], ""]))
+    rows = "".join(f"{name},1,50,a\n{name},51,100,b\n" for name in ("ann", "bob"))
+    listing = write(tmp_path / "labels.csv", f"subject,first_row,last_row,label\n{rows}")
+    settings = f"data.annotations={listing}", "data.drop_bad_lines=true", "data.subjects=none"
+    assert read(path, *settings)[0].targets.tolist() == [0] * 50 + [1] * 50 + [0] * 49 + [1] * 50
+    write(path, "\n".join([lines[0], "g,g,", *lines[1:101], ""]))
+    assert read(path, *settings)[0].targets.tolist() == [0] * 50 + [1] * 50
+    write(path, "\n".join([*lines[:20], ",,", *lines[21:101], ""]))
+    assert "line 21: the annotations may or may not count" in refusal(path, *settings)
+
+
+def test_annotated_dates_need_a_zone_if_the_clock_has_one(tmp_path):
+    frame = recording().drop(columns=[CLOCK, "label"]).assign(stamp=1_704_103_200_000 + np.arange(600) * 20)
+    path = save(frame, tmp_path / "signal.csv")
+    rows = "start,end,label\n@11:00:00{0},@11:00:04{0},a\n@11:00:04{0},@12:00:00{0},b\n".replace("@", "2024-01-01T")
+    listing = write(tmp_path / "labels.csv", rows.format("+01:00"))
+    assert read(path, MEANS, f"data.annotations={listing}")[0].targets.tolist() == [0] * 4 + [1] * 8
+    write(listing, rows.format(""))
+    assert "do not compare" in refusal(path, MEANS, f"data.annotations={listing}")
