@@ -1,7 +1,7 @@
 """Each kind of filter and pooling, declared once. The kernel and each export derive their own form from these.
 
 A feature follows one or two sources through a window, a sample at a time. It keeps two numbers for each filter and two
-totals, and only multiplies, adds and compares. After the last sample it may take logarithms.
+totals, and only multiplies, adds and compares, but for the root in a length. At the end it may take logarithms.
 """
 
 from collections.abc import Callable

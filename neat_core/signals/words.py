@@ -1,7 +1,7 @@
 """A feature in words, which are also its name."""
 
-from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, count
 
 import numpy as np
 
@@ -15,12 +15,11 @@ def named(
     features: Sequence[Feature], channels: tuple[Channel, ...], size: int, rate: float | None
 ) -> dict[str, Feature]:
     """Features that differ by less than the words can say are numbered."""
-    by_name = {}
-    counts: Counter[str] = Counter()
+    by_name: dict[str, Feature] = {}
     for feature in features:
         words = describe(feature, channels, size, rate)
-        counts[words] += 1
-        by_name[words if counts[words] == 1 else f"{words} ({counts[words]})"] = feature
+        names = chain([words], (f"{words} ({number})" for number in count(2)))
+        by_name[next(name for name in names if name not in by_name)] = feature
     return by_name
 
 
@@ -30,10 +29,7 @@ def describe(feature: Feature, channels: tuple[Channel, ...], size: int, rate: f
     words = f"{POOLINGS[feature.pooling].words} {sources}"
     if feature.filter == "none":
         return words
-    low, high = (_rounded(edge * (rate or size)) for edge in passband(feature))
-    unit = "Hz" if rate else "cycles a window"
-    band = {"low": f"below {high}", "high": f"above {low}", "band": f"between {low} and {high}"}[feature.filter]
-    return f"{words} {band} {unit}"
+    return f"{words} {_band_words(feature, rate or size)} {'Hz' if rate else 'cycles a window'}"
 
 
 def passband(feature: Feature) -> tuple[float, float]:
@@ -53,6 +49,17 @@ def passband(feature: Feature) -> tuple[float, float]:
     power = np.abs(FILTERS[feature.filter].output(1, low, band)) ** 2
     passed = cycles[power >= power.max() / 2]
     return float(passed[0]), float(passed[-1])
+
+
+def _band_words(feature: Feature, unit: float) -> str:
+    """Near half the sampling rate, a low-pass or high-pass has too little damping, and passes only a band."""
+    low, high = (edge * unit for edge in passband(feature))
+    _, damping = feature.coefficients
+    if low == 0:
+        return f"below {_rounded(high)}"
+    if feature.filter == "high" and damping >= 1:
+        return f"above {_rounded(low)}"
+    return f"between {_rounded(low)} and {_rounded(high)}"
 
 
 def _source_words(source: Source, channels: tuple[Channel, ...]) -> str:

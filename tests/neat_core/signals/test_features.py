@@ -1,8 +1,10 @@
+import re
+
 import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from neat_core.signals.features import Feature, FeatureSet, Source
+from neat_core.signals.features import Channel, Feature, FeatureSet, Source
 from neat_core.signals.kernel import feature_values
 from neat_core.signals.poolings import FILTERS, POOLINGS
 from neat_core.signals.words import describe, named, passband
@@ -71,3 +73,21 @@ def test_words_give_a_mix_in_the_channels_own_units_and_a_band_in_hertz():
     twins = [Feature("correlation", A, B, "band", 1400, damping) for damping in (2000, 2001)]
     first, second = named(twins, CHANNELS, 100, None)
     assert first.endswith("cycles a window") and second == f"{first} (2)"
+
+
+def test_every_filter_hears_the_frequencies_in_its_name_about_as_well_as_any():
+    cycles = np.arange(1, 500) / 1000
+    tones = np.sin(2 * np.pi * cycles[:, None] * np.arange(1000)).ravel()
+    filters = [(each.filter, each.frequency, each.damping) for each in random_features(150, 64) if each.frequency]
+    features = [Feature("spread", A, None, *each) for each in filters]
+    for feature, heard in zip(features, values_of(features, [tones] * 3, 1000 * np.arange(499), 1000), strict=True):
+        words = describe(feature, CHANNELS, 1000, 1)
+        edges = [float(number) for number in re.findall(r"[\d.]+", words)]
+        low, high = [0, *edges] if "below" in words else [*edges, 0.5][:2]
+        assert np.exp(heard[(cycles > low) & (cycles < high)].min() - heard.max()) > 0.4, words
+
+
+def test_a_channel_with_a_number_in_its_name_costs_no_feature_its_name():
+    channels = Channel("a", 0, 1), Channel("a (2)", 0, 1)
+    features = [Feature("mean", B), Feature("mean", A), Feature("mean", Source((0,), (4,)))]
+    assert list(named(features, channels, 8, None)) == ["mean of a (2)", "mean of a", "mean of a (3)"]
