@@ -23,9 +23,12 @@ def is_cases(given: Any) -> bool:
 
 
 def as_cases(given: Any) -> np.ndarray:
+    """None, and a masked sample, become NaN."""
     try:
         cases = np.asarray(given)
-        return cases if cases.dtype.kind in "biuf" else cases.astype(np.float64, casting="same_kind")
+        if cases.dtype.kind not in "biuf":
+            cases = cases.astype(np.float64, casting="unsafe" if cases.dtype == object else "same_kind")
+        return np.where(given.mask, np.nan, cases) if np.ma.is_masked(given) else cases
     except (TypeError, ValueError) as error:
         raise InputError(f"Give the windows as numbers, all with the same channels and length: {error}") from error
 
@@ -33,7 +36,8 @@ def as_cases(given: Any) -> np.ndarray:
 def end_to_end(cases: np.ndarray, positions: dict[str, int], double: bool | None) -> tuple[Features, np.ndarray]:
     """Some channels as one signal, and where each case starts in it. `double` is as in `Features.from_sheets`."""
     if double is None:
-        double = cases.dtype.itemsize > 4 and any(needs_double(cases[:, at].ravel()) for at in positions.values())
+        is_wide = not np.can_cast(cases.dtype, np.float32)
+        double = is_wide and any(needs_double(cases[:, at].ravel()) for at in positions.values())
     values = np.empty((len(positions), len(cases), cases.shape[2]), np.float64 if double else np.float32)
     with np.errstate(over="ignore"):
         for own, position in zip(values, positions.values(), strict=True):

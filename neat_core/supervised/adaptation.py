@@ -50,7 +50,8 @@ def in_terms_of(model: Model, dataset: Dataset) -> Dataset:
         raise InputError(f"The model to start from was made for {task}, and this run is not.")
     if model.recipe.windows != dataset.recipe.windows:
         windows = model.recipe.windows
-        raise InputError(f"The model to start from needs data.windows to be {windows and windows.model_dump()}.")
+        needed = windows and windows.model_dump(exclude={"statistics"} if model.recipe.features else None)
+        raise InputError(f"The model to start from needs data.windows to be {needed}.")
     if not all(len(network.links) for network in model.networks):
         raise InputError("The model to start from has a network without connections.")
     if model.recipe.features and dataset.signal is None:

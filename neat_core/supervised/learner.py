@@ -6,7 +6,8 @@ from neat_core.errors import InputError
 from neat_core.evaluator import Evaluator, Handle
 from neat_core.evolution.loop import Loop
 from neat_core.model.model import Model
-from neat_core.settings.schema import Settings
+from neat_core.settings.schema import ModelSettings, Settings
+from neat_core.signals.features import FeatureSet
 from neat_core.supervised.adaptation import Adaptation, for_adapting
 from neat_core.supervised.feature_search import evolve_features
 from neat_core.supervised.finishing import Outcome
@@ -27,14 +28,27 @@ class Learner(Loop[TableProblem]):
         """With a model to `start` from, the dataset must be in its terms: see `adaptation.in_terms_of`."""
         if dataset.signal is not None:
             dataset, shared = evolve_features(dataset, split.train, settings, evaluator, shared), None
-        elif not dataset.recipe.features and (settings.model.max_features or settings.model.max_channels):
-            raise InputError(
-                "model.max_features and model.max_channels limit the features that are evolved for windows. "
-                "For other columns, use data.features or model.max_connections."
-            )
+        _check_caps(dataset.recipe.features, settings.model)
         settings = for_adapting(settings, start) if start else settings
         self.table = table = PreparedTable(dataset, split, settings, evaluator, shared, start)
         super().__init__(Adaptation(table, start) if start else TableProblem(table), settings, evaluator)
 
     def finish(self) -> Outcome:
         return self.problem.finish(self.generation)
+
+
+def _check_caps(evolved: FeatureSet | None, caps: ModelSettings) -> None:
+    """The search keeps them, but features that come from a saved model may not."""
+    for kind, cap in ("features", caps.max_features), ("channels", caps.max_channels):
+        if cap is None:
+            continue
+        if evolved is None:
+            raise InputError(
+                "model.max_features and model.max_channels limit the features that are evolved for windows. "
+                "For other columns, use data.features or model.max_connections."
+            )
+        if (count := len(evolved.by_name if kind == "features" else evolved.used_channels)) > cap:
+            raise InputError(
+                f"model.max_{kind} is {cap}, but the model to start from has {count} {kind}, which adapting keeps. "
+                "Remove the cap, or train without start_from."
+            )

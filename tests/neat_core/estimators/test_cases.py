@@ -75,6 +75,18 @@ def test_a_small_signal_on_a_large_offset_survives():
     assert quick().fit(8.4e6 + 0.01 * np.float64(X), y).score(8.4e6 + 0.01 * np.float64(NEW), NEW_LABELS) > 0.95
 
 
+def test_32_bit_counts_on_a_large_offset_survive():
+    counts, new_counts = (2**30 + np.int32(10 * cases) for cases in (X, NEW))
+    assert quick().fit(counts, y).score(new_counts, NEW_LABELS) > 0.95
+
+
+def test_masked_samples_and_none_are_gaps(fitted):
+    is_gap = np.random.default_rng(0).random(NEW.shape) < 0.1
+    expected = fitted.predict_proba(np.where(is_gap, np.nan, NEW))
+    for given in np.ma.masked_equal(np.where(is_gap, -999, NEW), -999), np.where(is_gap, None, NEW).tolist():
+        np.testing.assert_array_equal(fitted.predict_proba(given), expected)
+
+
 def test_regression_ensembles_and_weights_work_on_windows():
     assert quick(NEATRegressor).fit(X, 2.5 * y).score(NEW, 2.5 * NEW_LABELS) > 0.8
     ensemble = quick(ensemble=2).fit(X, y, sample_weight=np.arange(len(y)) % 5)
@@ -85,6 +97,13 @@ def test_adapting_keeps_the_saved_features(fitted):
     adapted = quick(start_from=fitted.model_).fit(NEW, NEW_LABELS)
     assert adapted.model_.recipe.features == fitted.model_.recipe.features
     assert adapted.score(X, y) > 0.95
+
+
+@pytest.mark.parametrize("cap", ["max_features", "max_channels"])
+def test_adapting_refuses_a_cap_that_the_saved_features_exceed(fitted, cap):
+    with pytest.raises(InputError, match=f"model.{cap} is 1, but the model to start from has"):
+        quick(start_from=fitted.model_, **{cap: 1}).fit(X, y)
+    assert quick(start_from=fitted.model_, **{cap: 64}).fit(X, y).score(NEW, NEW_LABELS) > 0.95
 
 
 @pytest.mark.parametrize(
