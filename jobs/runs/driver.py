@@ -6,8 +6,6 @@ import time
 from pathlib import Path
 from typing import IO
 
-from pydantic import ValidationError
-
 from cluster.errors import ClusterLost, ShardFailed
 from jobs.errors import Stopped
 from jobs.runs.display import Display
@@ -16,19 +14,18 @@ from jobs.runs.start import changed_versions
 from jobs.runs.stopping import StoppableEvaluator
 from jobs.runs.summary import Baselines, conclude
 from jobs.storage import checkpoints
-from jobs.storage.files import read_json, write_json
+from jobs.storage.features import load_features, save_features
+from jobs.storage.files import write_json
 from jobs.storage.folder import RunFolder
 from jobs.storage.metrics import Line, Tally, cut_metrics, read_metrics
 from jobs.storage.records import Summary
 from neat_core.data.balancing import BalanceReport
 from neat_core.data.dataset import Dataset
 from neat_core.data.evolved import with_features
-from neat_core.errors import InputError
 from neat_core.evaluator import Evaluator
 from neat_core.evolution.loop import Loop
 from neat_core.evolution.metrics import Metrics
 from neat_core.names import counted
-from neat_core.signals.features import FeatureSet
 from neat_core.supervised.feature_search import evolve_features
 from neat_core.supervised.learner import Learner
 
@@ -55,14 +52,11 @@ def drive(run: Run, data: RunData, evaluator: Evaluator, baselines: Baselines | 
 def _with_evolved_features(run: Run, data: RunData, evaluator: Evaluator) -> Dataset:
     """The networks in a checkpoint read the features by their position, so a run keeps those that it began with."""
     if checkpoints.newest_generation(run.folder.checkpoints):
-        try:
-            return with_features(data.dataset, FeatureSet.model_validate(read_json(run.folder.features)))
-        except ValidationError:
-            raise InputError(f"{run.folder.features} is absent or damaged, and the checkpoints need it.") from None
+        return with_features(data.dataset, load_features(run.folder.features))
     dataset = evolve_features(data.dataset, data.split.train, run.job, evaluator, data.shared)
     evolved = dataset.recipe.features
     assert evolved
-    write_json(run.folder.features, evolved.model_dump(mode="json", exclude_defaults=True))
+    save_features(run.folder.features, evolved)
     run.display.note(f"Evolved {counted(len(evolved.by_name), 'feature')} on the training windows.")
     return dataset
 

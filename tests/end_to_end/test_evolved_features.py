@@ -64,7 +64,10 @@ def test_a_resumed_run_keeps_its_features_and_ends_with_the_same_model(run, data
     train(tmp_path, EVOLVED | {"model.max_channels": 1, "evolution.generations": 3}, data=data).wait(0)
     assert "Evolved" not in resume(tmp_path, {"evolution.generations": 8}).wait(0).err
     assert model_of(tmp_path) == model_of(run)
-    (tmp_path / "features.json").unlink()
+    features = tmp_path / "features.json"
+    features.write_text(json.dumps(json.loads(features.read_text()), sort_keys=True))
+    assert "absent or damaged" in resume(tmp_path, {"evolution.generations": 9}).wait(2).err
+    features.unlink()
     assert "absent or damaged" in resume(tmp_path, {"evolution.generations": 9}).wait(2).err
 
 
@@ -76,6 +79,11 @@ def test_with_statistics_the_features_are_exactly_those(data, tmp_path):
 def test_an_adapted_model_takes_its_windows_and_features_from_the_saved_one(run, data, tmp_path):
     train(tmp_path, {"start_from": run}, data=data / "p0.csv").wait(0)
     assert Model.load(tmp_path).recipe.features == Model.load(run).recipe.features
+
+
+def test_other_windows_than_the_saved_ones_are_refused_with_a_setting_that_works(run, data, tmp_path):
+    said = train(tmp_path, {"start_from": run, "data.windows.size": 32}, data=data).wait(2).err
+    assert "data.windows to be {'size': 64" in said and "statistics" not in said
 
 
 def test_each_fold_of_a_study_evolves_its_own_features(data, tmp_path):
