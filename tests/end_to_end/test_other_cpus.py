@@ -3,9 +3,12 @@ import platform
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from tests.forked import model_of, train, train_arguments
+
+OPTIONAL_IN_NUMPY = np.show_config("dicts")["SIMD Extensions"].get("found", [])
 
 
 @pytest.mark.system  # a cold compile
@@ -13,10 +16,12 @@ from tests.forked import model_of, train, train_arguments
 def test_kernels_compiled_for_the_oldest_x86_64_give_the_same_model(tmp_path):
     """That CPU has neither AVX nor fused multiply-add."""
     oldest = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
+    oldest |= {"OPENBLAS_CORETYPE": "Nehalem", "NPY_DISABLE_CPU_FEATURES": " ".join(OPTIONAL_IN_NUMPY)}
     activations = "[identity, relu, elu, sigmoid, tanh, gaussian, clamped, step, sine, abs]"
     settings = {"network.activations": activations, "start.hidden": 20}
+    windows = {"data.windows.size": 32, "data.windows.stride": 8, "features.rounds": 3}
 
-    def train_on_oldest(run):
+    def train_on_oldest(run, settings=settings):
         command = [sys.executable, "-m", "jobs", *train_arguments(run, settings)]
         return subprocess.run(command, env=os.environ | oldest, check=True, capture_output=True, text=True).stderr
 
@@ -24,3 +29,6 @@ def test_kernels_compiled_for_the_oldest_x86_64_give_the_same_model(tmp_path):
     assert "Compiling" not in train_on_oldest(tmp_path / "warm")
     train(tmp_path / "native", settings).wait(0)
     assert model_of(tmp_path / "cold") == model_of(tmp_path / "warm") == model_of(tmp_path / "native")
+    assert "Evolved" in train_on_oldest(tmp_path / "windows", windows)
+    train(tmp_path / "native windows", windows).wait(0)
+    assert model_of(tmp_path / "windows") == model_of(tmp_path / "native windows")
