@@ -16,6 +16,7 @@ from neat_core.settings.schema import Settings
 from neat_core.signals.features import Channel, Feature, FeatureSet
 from neat_core.signals.kernel import feature_values
 from neat_core.signals.variation import Variation
+from neat_core.signals.windows import window_statistics
 from neat_core.signals.words import named
 from neat_core.simd.lanes import WIDTH
 from neat_core.simd.random import Purpose, generator
@@ -166,6 +167,9 @@ def _scaled_channels(dataset: Dataset, starts: np.ndarray, size: int) -> tuple[t
     varying = []
     for name, signal in dataset.signal.numbers().items():
         center, spread = _center_and_spread(signal[places].astype(np.float64))
+        if spread == 0:  # those places may have missed a rare event
+            extremes = window_statistics(signal, starts, size, ["min", "max"]).astype(np.float64)
+            spread = float(np.abs(np.nan_to_num(extremes - center)).max())
         if spread > 0:
             varying.append(len(channels))
         channels.append(Channel(name, center, shortest(np.clip(1 / (spread or 1), 1e-36, 1e36))))

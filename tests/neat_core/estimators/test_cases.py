@@ -71,6 +71,14 @@ def test_gaps_and_constant_channels_give_no_nan():
     assert estimator.model_.recipe.features.unused_names == ["x0", "x2"]
 
 
+@pytest.mark.parametrize("at_rest", [0, np.nan])
+def test_a_channel_that_moves_in_only_a_few_windows_is_not_taken_for_constant(at_rest):
+    knocks, is_knock = np.full((1024, 1, 1024), at_rest, np.float32), np.arange(1024) % 128 == 1
+    knocks[is_knock, 0, 500:502] = 3, -3
+    estimator = quick(validation_share=0, class_weight="balanced").fit(knocks, is_knock)
+    assert estimator.score(knocks, is_knock) == 1
+
+
 def test_a_small_signal_on_a_large_offset_survives():
     assert quick().fit(8.4e6 + 0.01 * np.float64(X), y).score(8.4e6 + 0.01 * np.float64(NEW), NEW_LABELS) > 0.95
 
