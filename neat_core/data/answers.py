@@ -38,8 +38,8 @@ def window_places(
     timeline, starts, settings = windows
     sheets = timeline.sheets
     by_sheet = [list(own) for _, own in groupby(_edges(windows), key=lambda edges: edges[0].source.sheet)]
-    rows = [[track.source.sheet.row_numbers(track.rows(edges)) for track, edges in own] for own in by_sheet]
-    first_rows, last_rows = np.hstack([np.empty((2, 0), np.int64), *(each for own in rows for each in own)])
+    rows = [_row_numbers(track, edges, reading) for own in by_sheet for track, edges in own]
+    first_rows, last_rows = np.hstack([np.empty((2, 0), np.int64), *rows])
     places = {"first_row": pa.array(first_rows), "last_row": pa.array(last_rows)}
     if len(files) > 1:
         position = {sheet: index for index, sheet in enumerate(sheets)}
@@ -71,6 +71,13 @@ def _edges(windows: Windows) -> Iterator[Edges]:
     for recording, first, (low, high) in zip(timeline.recordings, timeline.bounds, owned, strict=False):
         if low < high:
             yield recording.tracks[0], windows.starts[low:high] - first + np.array([[0], [windows.settings.size - 1]])
+
+
+def _row_numbers(track: Track, samples: np.ndarray, reading: Reading) -> np.ndarray:
+    """A row of units is no data row, as in annotations, unless data.skip_rows counts it as one."""
+    sheet = track.source.sheet
+    uncounted = 0 if 1 in reading.skip_rows else sheet.unit_rows
+    return sheet.row_numbers(track.rows(samples)) - uncounted
 
 
 def _times(recordings: Sequence[Edges]) -> list[pa.Array]:

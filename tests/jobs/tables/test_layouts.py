@@ -309,3 +309,9 @@ def test_annotated_dates_need_a_zone_if_the_clock_has_one(tmp_path):
     assert read(path, MEANS, f"data.annotations={listing}")[0].targets.tolist() == [0] * 4 + [1] * 8
     write(listing, rows.format(""))
     assert "do not compare" in refusal(path, MEANS, f"data.annotations={listing}")
+
+
+def test_a_row_of_units_shifts_no_row_number_of_the_predictions(tmp_path):
+    header, rows = recording().to_csv(index=False).split("\n", 1)
+    path = write(tmp_path / "units.csv", f"{header}\ns,g,g,\n{rows}")
+    assert predicted(model_of(read(path, MEANS)[0]), [path]).first_row.tolist() == list(range(1, 600, 50))
