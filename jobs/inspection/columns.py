@@ -11,7 +11,8 @@ from jobs.inspection.fields import LABEL_NAME
 from jobs.tables.screening import RECORDING_NAME, runs_one_way
 from neat_core.data.clocks import possible_clocks
 from neat_core.data.kinds import common_kind
-from neat_core.data.sheet import Sheet, joined_text
+from neat_core.data.sheet import Sheet
+from neat_core.data.stacked import joined_text
 from neat_core.data.subjects import may_name_subject
 from neat_core.errors import InputError
 from neat_core.names import folded

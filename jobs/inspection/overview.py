@@ -86,6 +86,8 @@ def _examples(samples: Samples) -> tuple[int | None, list[str]]:
     timeline, given = samples.timeline, samples.data.windows
     if not timeline or not given:
         return None, labelled_rows(samples.truth)[2] if samples.truth else []
+    if given.size is None:  # `train` will choose one
+        return None, []
     windows, notes = find_windows(timeline, given.in_rows(timeline.sampling.rate))
     if not samples.truth:
         return len(windows.starts), notes

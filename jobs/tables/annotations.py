@@ -21,7 +21,8 @@ from neat_core.data.file_format import FileFormat
 from neat_core.data.joining import sensor_of
 from neat_core.data.rates import unknown_unit, with_units
 from neat_core.data.reading import Annotations, Reading, Recipe
-from neat_core.data.sheet import Sheet, fault_at, joined_text
+from neat_core.data.sheet import Sheet
+from neat_core.data.stacked import fault_at, joined_text
 from neat_core.data.subjects import subject_key
 from neat_core.data.tracks import Timed, clock_names, groups_of, timed
 from neat_core.errors import InputError

@@ -11,7 +11,8 @@ from jobs.data_settings import JobData
 from jobs.tables.files import short_names
 from jobs.tables.repeats import Repeat, find_repeats
 from neat_core.data.cells import holds_numbers
-from neat_core.data.sheet import Sheet, joined_text
+from neat_core.data.sheet import Sheet
+from neat_core.data.stacked import joined_text
 from neat_core.names import counted, listed
 from neat_core.signals.windows import changes
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from jobs.tables.measured import numbers_of, signals_of
 from neat_core.data.neighbours import typical_sizes
-from neat_core.data.sheet import Sheet, joined_text
+from neat_core.data.sheet import Sheet
+from neat_core.data.stacked import joined_text
 from neat_core.names import Names
 
 _MOST_ROWS = 20_000

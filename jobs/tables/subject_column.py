@@ -12,7 +12,8 @@ from jobs.data_settings import JobData
 from jobs.tables.kinship import Kinship
 from jobs.tables.name_parts import OTHER_THAN_SUBJECT
 from neat_core.data.cells import holds_numbers
-from neat_core.data.sheet import Sheet, joined_text, sorted_codes
+from neat_core.data.sheet import Sheet
+from neat_core.data.stacked import joined_text, sorted_codes
 from neat_core.data.subjects import PREFIX, may_name_subject, names_subject, one_spelling
 from neat_core.errors import InputError
 from neat_core.names import Names, folded, listed, shown

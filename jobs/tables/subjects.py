@@ -13,7 +13,8 @@ from jobs.tables.file_names import check_files_are_subjects
 from jobs.tables.files import short_names
 from jobs.tables.other_ids import check_other_ids
 from jobs.tables.screening import RECORDING_NAME
-from neat_core.data.sheet import Sheet, fault_at, joined_text, sorted_codes
+from neat_core.data.sheet import Sheet
+from neat_core.data.stacked import fault_at, joined_text, sorted_codes
 from neat_core.data.subjects import SubjectSettings, find_subject, may_name_subject, one_spelling
 from neat_core.errors import InputError
 from neat_core.names import folded, listed, shown

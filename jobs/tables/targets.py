@@ -10,7 +10,8 @@ from neat_core.data.dataset import MANY_NUMERIC_CLASSES, MAX_CLASSES, Target
 from neat_core.data.labels import read_labels
 from neat_core.data.precision import needs_double
 from neat_core.data.reading import Reading
-from neat_core.data.sheet import Sheet, fault_at, sorted_codes
+from neat_core.data.sheet import Sheet
+from neat_core.data.stacked import fault_at, sorted_codes
 from neat_core.errors import InputError
 from neat_core.names import folded, meaning, shown
 

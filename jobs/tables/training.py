@@ -32,8 +32,12 @@ if TYPE_CHECKING:
 def load_dataset(job: Job, start: "Model | None" = None) -> tuple[Dataset, list[str]]:
     """The labelled rows of a job's files, and notes on what was read, was left out and looks suspicious.
 
-    With a model to `start` from, they are put in its terms.
+    They are put in the terms of the model to start from, which the caller may have loaded already.
     """
+    if job.start_from and start is None:
+        from neat_core.model.model import Model
+
+        start = Model.load(job.start_from)
     [loaded] = load_datasets([job], start)
     return loaded
 

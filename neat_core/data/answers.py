@@ -12,7 +12,8 @@ from neat_core.data.dates import as_written
 from neat_core.data.labels import read_labels
 from neat_core.data.reading import Reading, Recipe
 from neat_core.data.recipes import Windows
-from neat_core.data.sheet import Sheet, joined_text
+from neat_core.data.sheet import Sheet
+from neat_core.data.stacked import joined_text
 from neat_core.data.timeline import Timeline
 from neat_core.data.tracks import Timed, Track
 from neat_core.signals.labels import window_labels

@@ -11,7 +11,8 @@ from neat_core.data.cells import holds_numbers
 from neat_core.data.mixed_windows import MixedWindows
 from neat_core.data.precision import needs_double
 from neat_core.data.reading import Recipe
-from neat_core.data.sheet import Sheet, joined_text
+from neat_core.data.sheet import Sheet
+from neat_core.data.stacked import joined_text
 
 MAX_CLASSES = 1_000
 MAX_CATEGORIES = 1_000

@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from neat_core.data import cells
 from neat_core.data.dataset import MAX_CATEGORIES
-from neat_core.data.sheet import Sheet, fault_at, joined_text
+from neat_core.data.sheet import Sheet
+from neat_core.data.stacked import fault_at, joined_text
 from neat_core.names import listed
 
 Kind = Literal["number", "text", "empty", "time", "identifier"]

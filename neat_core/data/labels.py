@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from neat_core.data.reading import Reading
-from neat_core.data.sheet import Sheet, joined_text, sorted_codes
+from neat_core.data.sheet import Sheet
+from neat_core.data.stacked import joined_text, sorted_codes
 from neat_core.names import meaning
 
 

@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
 from neat_core.data.dataset import MANY_NUMERIC_CLASSES, MAX_CLASSES, Dataset, Target
-from neat_core.data.sheet import sorted_codes
+from neat_core.data.stacked import sorted_codes
 from neat_core.errors import InputError
 from neat_core.estimators.base import NEATEstimator
 from neat_core.estimators.inputs import encode, names_of, target_names

@@ -14,7 +14,8 @@ from neat_core.data.kinds import Kind, check_categories, common_kind, left_out_n
 from neat_core.data.precision import needs_double
 from neat_core.data.reading import Recipe
 from neat_core.data.recipes import gap_markers
-from neat_core.data.sheet import Sheet, sorted_codes
+from neat_core.data.sheet import Sheet
+from neat_core.data.stacked import sorted_codes
 from neat_core.data.subjects import names_subject, one_spelling
 from neat_core.errors import InputError
 from neat_core.estimators.settings import EstimatorData

@@ -21,7 +21,7 @@ from neat_core.signals.words import named
 from neat_core.simd.lanes import WIDTH
 from neat_core.simd.random import Purpose, generator
 from neat_core.supervised.preparation import validation_weights
-from neat_core.supervised.readout import Readout, centred_wholes, standardised
+from neat_core.supervised.readout import Disagreement, Readout, centred_wholes, standardised
 
 MOST_FEATURES = 64  # unless `model.max_features` says otherwise
 SEARCH_WINDOWS = 8192
@@ -71,10 +71,13 @@ class FeatureSearch:
         weights = validation_weights(dataset, self._rows, settings.data).astype(np.float64)
         self._weights = weights / weights.mean()
         self._targets = centred_wholes(_targets(dataset, self._rows), self._weights)
+        self._disagreement = None
+        if dataset.subjects is not None and dataset.target.classes:
+            self._disagreement = Disagreement(dataset.subjects[self._rows], dataset.labels(self._rows), self._weights)
         self._tried: set[Feature] = set()
         self._features: list[Feature] = []
         self._values = np.zeros((0, len(self._rows)), np.float32)
-        self._standardised = np.zeros((0, len(self._rows)))
+        self._standardised = self._for_readout(np.zeros((1, len(self._rows))))[:0]
 
     def run(self) -> FeatureSet:
         rounds = self._settings.features.rounds
@@ -107,7 +110,7 @@ class FeatureSearch:
             values = self._computed(candidates, self._starts)
             self._features += candidates
             self._values = np.vstack([self._values, values])
-            self._standardised = np.vstack([self._standardised, standardised(values, self._weights)])
+            self._standardised = np.vstack([self._standardised, self._for_readout(values)])
         readout = Readout(self._standardised, self._targets)
         most = self._settings.model.max_features or MOST_FEATURES
         if len(self._allowed) > most_channels:
@@ -116,6 +119,10 @@ class FeatureSearch:
         readout.thin(most, self._settings.features.price)
         self._features = [feature for feature, kept in zip(self._features, readout.kept, strict=True) if kept]
         self._values, self._standardised = self._values[readout.kept], self._standardised[readout.kept]
+
+    def _for_readout(self, values: np.ndarray) -> np.ndarray:
+        wholes = standardised(values, self._weights)
+        return self._disagreement.appended_to(wholes) if self._disagreement else wholes
 
     def _candidates(self) -> list[Feature]:
         variation = Variation(self._allowed, self._size, self._random)

@@ -21,6 +21,7 @@ CHOICE_ON_VALIDATION, CHOICE_ON_TRAINING = 1, 30
 FEWEST_STEPS, MOST_STEPS = 300, 900
 REGRESSION_DECAY = 12
 EVOLVED_DECAY = 30  # such features were chosen on the training rows, and fit them better than they will others
+DECAY_TIMES_CLASSES = 600  # but the more classes share the rows, the less each can push back
 REFIT_RATE = 0.3  # as a share of the training rate
 
 
@@ -43,8 +44,9 @@ class Planner:
         self.samples_rows = tiles < self._all_tiles
         two_passes = min(max(2 * rows // training.batch_rows, FEWEST_STEPS), MOST_STEPS)
         decay = training.weight_decay
+        classes = next(iter(prepared.balance_report["after"]["counts"].values()))
         if has_evolved_features and not self._is_regression:
-            decay *= EVOLVED_DECAY
+            decay *= min(EVOLVED_DECAY, max(DECAY_TIMES_CLASSES / len(classes), 1))
         schedule = Schedule(
             steps=two_passes if training.steps == "auto" else training.steps,
             batch_tiles=tiles_for(training.batch_rows),

@@ -5,6 +5,7 @@ import numpy as np
 from neat_core.simd.compiler import entry
 
 PENALTY = 0.4  # strong, so that several features which agree are worth more than one that fits these subjects
+DISAGREEMENT = 3  # how much more a difference between subjects counts than one between a subject's own rows
 _LIMIT = 6  # deviations
 _UNIT = 64
 
@@ -25,15 +26,39 @@ def centred_wholes(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.rint(centred * (np.sqrt(weights) * _UNIT))
 
 
+class Disagreement:
+    """How far subjects differ within a class, as extra rows on which a feature should count for nothing.
+
+    So the regression prefers features whose class means hold across subjects.
+    """
+
+    def __init__(self, subjects: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> None:
+        cells, self._cell_of_row = np.unique(np.stack([subjects, labels]), axis=1, return_inverse=True)
+        self._label_of_cell = cells[1]
+        self._roots = np.sqrt(weights)
+        self._cell_weights = np.maximum(np.bincount(self._cell_of_row, weights), 1e-30)
+
+    def appended_to(self, wholes: np.ndarray) -> np.ndarray:
+        """`wholes` are from `centred_wholes`."""
+        return np.hstack([wholes, np.array([self._deviations(row) for row in wholes])])
+
+    def _deviations(self, row: np.ndarray) -> np.ndarray:
+        sums = np.bincount(self._cell_of_row, row * self._roots)
+        labels = self._label_of_cell
+        class_means = np.bincount(labels, sums)[labels] / np.bincount(labels, self._cell_weights)[labels]
+        return np.rint((sums / self._cell_weights - class_means) * np.sqrt(DISAGREEMENT * self._cell_weights))
+
+
 class Readout:
     """Features leave it one by one, and the others take over what they can (backward elimination)."""
 
     def __init__(self, features: np.ndarray, targets: np.ndarray) -> None:
-        """Both are whole numbers from `centred_wholes`."""
+        """Both are whole numbers from `centred_wholes`. Features may have more rows, whose targets are zero."""
         count = len(features)
-        scale = _UNIT**2 * features.shape[1]
+        rows = targets.shape[1]
+        scale = _UNIT**2 * rows
         covariances = features @ features.T / scale + PENALTY * np.eye(count)
-        self._table = np.hstack([covariances, features @ targets.T / scale])
+        self._table = np.hstack([covariances, features[:, :rows] @ targets.T / scale])
         self._variance = max(np.square(targets).sum() / scale, 1e-30)
         self.kept = np.ones(count, bool)
         invert(self._table)

@@ -11,7 +11,7 @@ from jobs.tables.progress import ReadingBar
 from jobs.tables.sheets import read_sheets
 from jobs.tables.source import Request
 from neat_core.data.file_format import FileFormat
-from neat_core.data.sheet import joined_text
+from neat_core.data.stacked import joined_text
 from neat_core.errors import InputError
 from tests.tables import sheets_of, values_of, write
 

@@ -126,3 +126,12 @@ def test_adapting_refuses_a_cap_that_the_saved_features_exceed(fitted, cap):
 def test_windows_that_do_not_fit_are_refused(fitted, given, problem):
     with pytest.raises(InputError, match=problem):
         fitted.predict(given)
+
+
+def test_many_classes_of_few_windows_are_not_underfitted():
+    random = np.random.default_rng(0)
+    labels = np.arange(1200) % 200
+    levels = random.normal(size=(200, 6, 1))[labels] + 0.1 * random.normal(size=(1200, 6, 4))
+    labels = labels.astype(str)
+    settings = QUICK | {"training.steps": 300, "training.final_steps": 600, "features.rounds": 0}
+    assert quick(generations=1, population=2, settings=settings).fit(levels, labels).score(levels, labels) > 0.9

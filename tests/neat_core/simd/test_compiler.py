@@ -62,7 +62,7 @@ def test_the_cache_is_reused_until_anything_that_a_kernel_imports_changes(answer
 
 def test_a_failed_write_of_the_cache_leaves_no_old_code_in_use(answer):
     answer(1)
-    answer(2, FULL_DISK)
+    assert answer(2, FULL_DISK) == "False 2"
     assert answer(2).endswith(" 2")
 
 

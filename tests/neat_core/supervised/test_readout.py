@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
-from neat_core.supervised.readout import PENALTY, Readout, centred_wholes, standardised
+from neat_core.supervised.readout import PENALTY, Disagreement, Readout, centred_wholes, standardised
 
 RANDOM = np.random.default_rng(0)
 FEATURES = RANDOM.normal(size=(8, 2000))
@@ -34,3 +34,16 @@ def test_thinning_keeps_the_best_that_fit_the_cap_and_pay_their_price(most, pric
     found = readout()
     found.thin(most, price)
     assert np.flatnonzero(found.kept).tolist() == kept
+
+
+def test_a_feature_that_holds_across_subjects_beats_a_slightly_better_one_that_does_not():
+    labels, subjects = np.arange(2000) % 2, np.arange(2000) // 500
+    steady = labels + 0.6 * RANDOM.normal(size=2000)
+    personal = labels + np.array([-0.5, 0.5, -0.5, 0.5])[subjects]
+    wholes = standardised(np.stack([steady, personal]), WEIGHTS)
+    kept = []
+    for features in wholes, Disagreement(subjects, labels, WEIGHTS).appended_to(wholes):
+        found = Readout(features, centred_wholes(4.0 * labels[None], WEIGHTS))
+        found.thin(1, 0)
+        kept += np.flatnonzero(found.kept).tolist()
+    assert kept == [1, 0]
