@@ -74,6 +74,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     data, seeds = arguments_of(__doc__, "data", seeds=3)
     tables = [json.loads(line)["table"] for line in Path(data, "baselines.jsonl").read_text().splitlines()]
+    tables = [table for table in tables if np.isfinite(load(data, table)[0]).all()]  # an MLP takes no gaps
     means = [np.mean([scores(*load(data, table), seed) for seed in range(seeds)], axis=0) for table in tables]
     rows = zip([*tables, "Mean"], [*means, np.mean(means, axis=0)], strict=True)
     header = "Table", *(f"{kind} {cap}" for kind in ("Dense", "Pruned") for cap in CAPS)
