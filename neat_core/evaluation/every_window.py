@@ -5,10 +5,10 @@ from typing import TypedDict
 import numpy as np
 
 from neat_core.data.dataset import Dataset, Features
+from neat_core.data.holding import is_within
 from neat_core.data.mixed_windows import MixedWindows
 from neat_core.data.recipes import known_positions
 from neat_core.model.model import Model
-from neat_core.signals.windows import overlaps
 
 
 class EveryWindow(TypedDict):
@@ -40,7 +40,7 @@ def every_window(model: Model, dataset: Dataset, rows: np.ndarray) -> EveryWindo
     in_part[rows] = True
     is_added = (mixed.labels >= 0) & ~np.isin(mixed.starts, starts)
     is_added &= _belong(dataset, starts, in_part, mixed.starts, mixed.subjects)
-    is_added &= ~overlaps(mixed.starts, starts[~in_part], windows.size)
+    is_added &= ~is_within(mixed.starts, starts[~in_part], windows.size - 1)
     positions, unseen = known_positions(mixed.classes, dataset.target.classes)
     classes = dataset.target.classes + unseen
     labels = np.append(dataset.labels(rows), positions[mixed.labels[is_added]])

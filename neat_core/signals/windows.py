@@ -90,11 +90,6 @@ def window_starts(begins_recording: np.ndarray, settings: WindowSettings) -> np.
     return np.repeat(firsts, counts) + place_in_recording * settings.stride
 
 
-def overlaps(starts: np.ndarray, others: np.ndarray, size: int) -> np.ndarray:
-    """Which windows share a sample with one of the others, whose starts ascend."""
-    return others.searchsorted(starts - size, side="right") < others.searchsorted(starts + size)
-
-
 def changes(codes: np.ndarray) -> np.ndarray:
     """Which rows differ from the row before. The first does not."""
     differs = np.zeros(len(codes), bool)
