@@ -194,6 +194,6 @@ def test_an_extension_that_is_stopped_keeps_the_last_result_and_commands_say_so(
 
 
 def test_the_printed_score_has_its_interval_in_train_status_and_evaluate(undisturbed):
-    commands = ("resume", undisturbed), ("status", undisturbed), ("evaluate", undisturbed, WATCH)
-    for command in [Command(*arguments) for arguments in commands]:
-        assert "95% interval over subjects 0." in command.wait(0).out
+    # One after another: while `resume` holds the run, `status` shows it as running, without a score.
+    for arguments in ("resume", undisturbed), ("status", undisturbed), ("evaluate", undisturbed, WATCH):
+        assert "95% interval over subjects 0." in Command(*arguments).wait(0).out
