@@ -4,6 +4,7 @@ import codecs
 import io
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -48,8 +49,19 @@ app.command()(evaluate)
 app.command()(balance)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"neat-cluster {version('neat-cluster')}")
+        raise typer.Exit
+
+
+Version = Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")]
+
+
 @app.callback()
-def neat_cluster() -> None:
+def neat_cluster(version: Version = False) -> None:
     """Evolve small neural networks for multi-subject sensor data, on a laptop or a Ray cluster.
 
     Exit status: 0 done, 1 failed, 2 bad input, 75 stopped and resumable.

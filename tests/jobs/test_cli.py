@@ -1,7 +1,9 @@
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 
+from tests.forked import Command
 from tests.models import hand_model, saved
 from tests.tables import write
 
@@ -10,7 +12,11 @@ def test_help_loads_nothing_heavy():
     done = subprocess.run([sys.executable, "-X", "importtime", "-m", "jobs", "--help"], capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported and "resume" in done.stdout
-    assert not imported & {"numpy", "numba", "pyarrow", "pydantic", "ray", "rich", "sklearn"}
+    assert not imported & {"matplotlib", "numpy", "numba", "pyarrow", "pydantic", "ray", "rich", "sklearn"}
+
+
+def test_version_names_the_installed_version():
+    assert Command("--version").wait(0).out == f"neat-cluster {version('neat-cluster')}\n"
 
 
 def test_a_letter_that_the_terminal_lacks_is_escaped_in_messages_and_kept_in_data(tmp_path):
