@@ -15,9 +15,9 @@ from neat_core.errors import InputError
 _OWN_NAMES = {
     "driver.lock": (
         "job.yaml", "start.json", "features.json", "balance.json", "metrics.jsonl", "checkpoints", "model.json",
-        "front", "summary.json", "report.html",
+        "front", "summary.json", "timeline.json", "report.html", "report-charts",
     ),
-    "study.lock": ("study.yaml", "plan.json", "failures.json", "results.csv", "report.html"),
+    "study.lock": ("study.yaml", "plan.json", "failures.json", "results.csv", "report.html", "report-charts"),
 }  # fmt: skip
 
 

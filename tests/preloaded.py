@@ -1,5 +1,7 @@
 """What the fork server of tests/forked.py loads once, instead of every command."""
 
+import matplotlib.backends.backend_svg
+import matplotlib.figure  # noqa: F401
 import pandas  # noqa: F401  (pyarrow imports it on first use)
 
 import jobs.cli

@@ -91,10 +91,14 @@ def _size(summary: Summary) -> Iterator[str]:
 
 
 def _features(summary: Summary) -> Iterator[str]:
-    if "channels" in summary:
-        falls = {name: summary["importance"].get(name) for name in (*summary["importance"], *summary["inputs"])}
-        yield "\nThe features that matter most (summary.json and the report have them all):\n"
-        yield from text_table([("feature", "importance"), *list(falls.items())[:MOST_FEATURES]])
+    if "channels" not in summary:
+        return
+    sensors = {name: group["fall"] for name, group in summary.get("importance_by_sensor", {}).items()}
+    parts = ("sensor", sensors) if sensors else ("channel", summary.get("importance_by_channel"))
+    for kind, falls in parts, ("feature", summary["importance"]):
+        if falls:
+            yield f"\nThe {kind}s that matter most (summary.json and the report have them all):\n"
+            yield from text_table([(kind, "importance"), *list(falls.items())[:MOST_FEATURES]])
 
 
 def _front(summary: Summary, path: Path) -> Iterator[str]:

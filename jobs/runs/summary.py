@@ -21,6 +21,8 @@ from neat_core.data.recipes import source_columns
 from neat_core.data.splitting import Split
 from neat_core.evaluation.assessment import assess, scored_rows, scores_on
 from neat_core.evaluation.baselines import score_baselines
+from neat_core.evaluation.excerpt import excerpt
+from neat_core.evaluation.held_out import HeldOut
 from neat_core.evaluation.scores import Scores
 from neat_core.evolution.loop import Loop
 from neat_core.model.model import Model
@@ -51,7 +53,14 @@ def conclude(
         "baselines_failure": str(failure) if failure else None,
         "front": _write_front(run.folder, front),
         "warnings": run.folder.read_warnings(),
+        "used": learner.problem.used_settings.model_dump(include={"training", "growth"}),
     }
+    held_out = HeldOut(model, dataset, split.test)
+    if not len(split.test):
+        held_out = HeldOut(learner.problem.champion(), dataset, split.validation)
+    channels = assessment.get("importance_by_channel", {})
+    if len(held_out.rows) and (shown := excerpt([held_out], as_read.signal, channels)):
+        write_json(run.folder.timeline, shown)
     if isinstance(learner.problem, Adaptation):
         saved = learner.problem.saved
         rows = scored_rows(dataset, split, run.job.seed)[assessment["scored_on"]]

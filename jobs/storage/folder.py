@@ -57,6 +57,7 @@ class RunFolder:
         self.model = path / "model.json"
         self.front = path / "front"
         self.summary = path / "summary.json"
+        self.timeline = path / "timeline.json"
         self.report = path / "report.html"
         self._was_there = True
 
@@ -156,6 +157,7 @@ class RunFolder:
             self.model,
             self.front,
             self.summary,
+            self.timeline,
             self.report,
         ]
 

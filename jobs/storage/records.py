@@ -6,6 +6,7 @@ from typing import NotRequired, TypedDict
 from pydantic import JsonValue
 
 from neat_core.evaluation.every_window import EveryWindow
+from neat_core.evaluation.importance import Group
 from neat_core.evaluation.intervals import ScoreInterval
 from neat_core.evaluation.scores import Part, Scores
 
@@ -94,6 +95,10 @@ class Results(TypedDict):
     interval: NotRequired[ScoreInterval | None]
     every_window: NotRequired[EveryWindow | None]
     importance: NotRequired[dict[str, float]]
+    importance_by_channel: NotRequired[dict[str, float]]
+    importance_by_sensor: NotRequired[dict[str, Group]]
+    importance_by_word: NotRequired[dict[str, Group]]
+    used: NotRequired[dict[str, FlatSettings]]  # the sections `training` and `growth`, with no `auto` left
     baselines: dict[str, Scores]
     baselines_failure: NotRequired[str | None]
     front: list[FrontEntry]

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from neat_core.data.cells import holds_numbers
+from neat_core.data.extremes import Extremes
 from neat_core.data.mixed_windows import MixedWindows
 from neat_core.data.precision import needs_double
 from neat_core.data.reading import Recipe
@@ -116,6 +117,7 @@ class Dataset:
     mixed_windows: MixedWindows | None = None  # for the score on every window
     recorded_places: np.ndarray | None = None  # int32 (rows,) for shuffled rows with a clock: the order of recording
     signal: Features | None = None  # the channels' samples, while features are still to be evolved from them
+    extremes: Extremes | None = None  # for windows: what novelty is measured on, whichever the features are
 
     def __len__(self) -> int:
         return len(self.targets)

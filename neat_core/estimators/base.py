@@ -201,4 +201,5 @@ def _weighted(dataset: Dataset, weights: np.ndarray | None) -> Dataset:
     features = Features(dataset.features.columns, dataset.features.values.take(rows, axis=1))
     starts = None if dataset.window_starts is None else dataset.window_starts[rows]
     dataset = replace(dataset, features=features, targets=dataset.targets[rows], window_starts=starts)
-    return replace(dataset, subjects=subjects, weights=weights[rows])
+    extremes = dataset.extremes.take(rows) if dataset.extremes else None
+    return replace(dataset, subjects=subjects, weights=weights[rows], extremes=extremes)

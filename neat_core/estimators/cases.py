@@ -5,6 +5,7 @@ from typing import Any
 
 from neat_core.data.cases import as_cases, channels_of, end_to_end, without_markers
 from neat_core.data.dataset import Dataset, Features
+from neat_core.data.extremes import Extremes
 from neat_core.data.recipes import window_columns, windowed
 from neat_core.errors import InputError
 from neat_core.model.model import Model
@@ -39,4 +40,5 @@ class Cases:
         recipe = self._start.recipe if self._start else dataset.recipe
         changes = {"windows": self._windows, "features": None, "double": self._signal.is_double}
         recipe = recipe.model_copy(update=changes)
-        return replace(dataset, recipe=recipe, window_starts=self._starts, signal=self._signal)
+        extremes = Extremes.of_windows(self._signal.numbers(), self._starts, self._windows.size)
+        return replace(dataset, recipe=recipe, window_starts=self._starts, signal=self._signal, extremes=extremes)

@@ -1,14 +1,13 @@
 """A finished model on each part of its run's split."""
 
-from typing import TypedDict
-
 import numpy as np
 
 from neat_core.data.dataset import Dataset
 from neat_core.data.splitting import Split
 from neat_core.evaluation.baselines import pure_if_any, sample
 from neat_core.evaluation.every_window import EveryWindow, every_window
-from neat_core.evaluation.importance import input_importance
+from neat_core.evaluation.held_out import HeldOut
+from neat_core.evaluation.importance import Importances, importances
 from neat_core.evaluation.intervals import ScoreInterval, score_interval
 from neat_core.evaluation.scores import Part, Scores, scores
 from neat_core.model.model import Model
@@ -16,12 +15,11 @@ from neat_core.model.model import Model
 MAX_SEEN_ROWS = 200_000  # scores on rows that the run has seen are only a guide, so a sample will do
 
 
-class Assessment(TypedDict):
+class Assessment(Importances):
     scored_on: Part
     scores: dict[Part, Scores]
     interval: ScoreInterval | None
     every_window: EveryWindow | None
-    importance: dict[str, float]
 
 
 def assess(dataset: Dataset, split: Split, model: Model, before_refit: Model, seed: int) -> Assessment:
@@ -32,14 +30,13 @@ def assess(dataset: Dataset, split: Split, model: Model, before_refit: Model, se
     headline = list(parts)[-1]
     # Validation rows come first, because people choose columns by their importance.
     unlearned = next((part for part in parts if part != "train"), None)
-    importance = input_importance(models[unlearned], dataset, parts[unlearned], seed) if unlearned else {}
-    needed = {column.name for column in model.used_columns}
+    pieces = [HeldOut(models[unlearned], dataset, parts[unlearned])] if unlearned else []
     return {
         "scored_on": headline,
         "scores": {part: scores(dataset, rows, outputs[part]) for part, rows in parts.items()},
         "interval": score_interval(dataset, parts[headline], outputs[headline]),
         "every_window": every_window(models[headline], dataset, getattr(split, headline)),
-        "importance": {name: fall for name, fall in importance.items() if name in needed},
+        **importances(pieces, model, seed),
     }
 
 

@@ -58,10 +58,6 @@ def importances(pieces: Sequence[HeldOut], final: Model, seed: int) -> Importanc
     return found
 
 
-def input_importance(model: Model, dataset: Dataset, rows: np.ndarray, seed: int) -> dict[str, float]:
-    return importances([HeldOut(model, dataset, rows)], model, seed)["importance"]
-
-
 class _Shuffler:
     """A row takes the shuffled cells from its donor. That may be in another piece, since a piece may have one class."""
 

@@ -72,7 +72,16 @@ class TrainingSettings(Section):
     distillation_rounds: Steps = 25
 
 
-class ModelSettings(Section):
+class AnswerSettings(Section):
+    """How a network's outputs become answers. These can change without training again."""
+
+    unknown_share: Annotated[float, Field(ge=0, le=0.5)] | Literal["auto"] = "auto"
+    positive: str | None = None
+    false_alarm_rate: Share | None = None
+    smoothing: Annotated[int, Field(ge=1, le=255)] = 1
+
+
+class ModelSettings(AnswerSettings):
     max_connections: Count | None = None
     max_features: Annotated[int, Field(ge=1, le=1000)] | None = None
     max_channels: Count | None = None

@@ -61,6 +61,12 @@ class Planner:
         guidance = Guidance(growth.grow_share, growth.prune_share, cap)
         self._plan = Plan(schedule, guidance, alleles_of(settings.network), self.measure, 0, tiles)
 
+    @property
+    def used_settings(self) -> Settings:
+        """With a number in place of `auto`."""
+        training = self._settings.training.model_copy(update={"steps": self._plan.schedule.steps})
+        return self._settings.model_copy(update={"training": training})
+
     def generation_plan(self, generation: int, champion_error: float) -> Plan:
         plan = self._plan
         if self._is_regression:

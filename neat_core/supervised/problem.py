@@ -37,6 +37,7 @@ class TableProblem:
         self.outputs = table.dataset.target.outputs
         self.fitness = -np.inf  # the last generation's best
         self._planner = Planner(table.settings, table.prepared, table.dataset.recipe.features is not None)
+        self.used_settings = self._planner.used_settings
         self._elite_errors = np.zeros(0)
         self._busy_seconds = np.inf  # of the last generation; it only sets the number of shards
 
