@@ -11,32 +11,34 @@ def evaluate(model: ModelPath, data: DataFiles, as_json: AsJson = False, overrid
     start_quickly()
     import numpy as np
 
+    from jobs.answer_text import beside_headline, operation_lines
     from jobs.commands.models import open_model
     from jobs.runs.printout import describe_scores, headline
     from jobs.tables.applying import load_labelled, reading_from
-    from jobs.text import every_window_words, warnings_in
-    from neat_core.evaluation.every_window import every_window
+    from jobs.text import warnings_in
+    from neat_core.evaluation.answering import answers_on, observed_rows
+    from neat_core.evaluation.held_out import HeldOut
     from neat_core.evaluation.intervals import score_interval
+    from neat_core.evaluation.operation import in_operation
     from neat_core.evaluation.scores import scores
+    from neat_core.model.faults import fault_notes
 
-    loaded = open_model(model)
-    dataset, notes = load_labelled(loaded, data, reading_from(overrides or []))
-    for note in notes:
-        typer.echo(note, err=True)
-    classes = dataset.target.classes
-    unseen = classes[len(loaded.target.classes) :]
-    outputs = np.pad(loaded.outputs(dataset.features), [(0, 0), (0, len(unseen))])
+    reading = reading_from(overrides or [])
+    loaded = open_model(model, overrides or [], also_reads=True)
+    dataset, notes = load_labelled(loaded, data, reading)
     rows = np.arange(len(dataset))
-    found = scores(dataset, rows, outputs)
-    interval = score_interval(dataset, rows, outputs)
+    answers = answers_on(loaded, dataset, rows)
+    for note in notes + fault_notes(loaded.faults(observed_rows(dataset, rows), answers), len(rows), loaded.recipe):
+        typer.echo(note, err=True)
+    found = scores(dataset, rows, answers)
+    interval = score_interval(dataset, rows, answers)
     warnings = warnings_in(notes)
-    on_every_window = every_window(loaded, dataset, rows)
+    operation = in_operation(loaded, [HeldOut(loaded, dataset, rows)])
     if not as_json:
-        remarks = headline(found, interval), *every_window_words(on_every_window), *warnings
-        typer.echo(describe_scores(found, loaded.connections, remarks))
+        remarks = headline(found, interval), *beside_headline(found, operation), *warnings
+        typer.echo("\n".join([describe_scores(found, loaded.connections, remarks), *operation_lines(operation)]))
         return
-    result = {"connections": loaded.connections, **found}
-    result |= {"interval": interval, "every_window": on_every_window, "warnings": warnings}
-    if classes:
-        result |= {"classes": classes, "unseen_labels": unseen}
+    result = {"connections": loaded.connections, **found, "interval": interval, **operation, "warnings": warnings}
+    if classes := dataset.target.classes:
+        result |= {"classes": classes, "unseen_labels": classes[len(loaded.target.classes) :]}
     typer.echo(json.dumps(result, indent=2))

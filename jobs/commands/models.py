@@ -1,15 +1,29 @@
 """Opening the model that a command is given."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import typer
 
+from jobs.job_text import parse_overrides
 from jobs.storage.folder import RunFolder
+from neat_core.model.adjusting import adjusted
 from neat_core.model.model import Model
+from neat_core.settings.messages import validated
+from neat_core.settings.schema import AnswerSettings, Section
 
 
-def open_model(path: Path) -> Model:
-    """A run that has been extended keeps its last model until there is a new one, and the user is told."""
+class _Overrides(Section):
+    model: AnswerSettings = AnswerSettings()
+
+
+def open_model(path: Path, overrides: Sequence[str] = (), also_reads: bool = False) -> Model:
+    """With the `model` settings among the overrides. A command that `also_reads` files checks the others itself.
+
+    A run that has been extended keeps its last model until there is a new one, and the user is told.
+    """
+    given = parse_overrides(list(overrides))
+    settings = validated(_Overrides, {"model": given.get("model")} if also_reads else given).model
     folder = RunFolder(path)
     if folder.holds_run and (summary := folder.read_summary()) and not folder.is_finished:
         typer.echo(
@@ -17,4 +31,4 @@ def open_model(path: Path) -> Model:
             f"finished: {folder.resume_command}",
             err=True,
         )
-    return Model.load(path)
+    return adjusted(Model.load(path), settings)

@@ -22,5 +22,14 @@ ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A run folder o
 DataFiles = Annotated[list[str], typer.Argument(metavar="DATA...", help="Files, patterns or folders.")]
 ReadingOverrides = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Say how the files are written, such as data.encoding=cp1252."),
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Say how the files are written, such as data.encoding=cp1252, or how to answer, such as "
+        "model.false_alarm_rate=0.01.",
+    ),
+]
+AnswerOverrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Say how to answer, such as model.false_alarm_rate=0.01."),
 ]

@@ -11,6 +11,7 @@ def predict(
     model: ModelPath,
     data: DataFiles,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write CSV, TSV, Parquet or Arrow here.")] = None,
+    events: Annotated[bool, typer.Option("--events", help="A row for each run of windows with one answer.")] = False,
     overrides: ReadingOverrides = None,
     force: Force = False,
 ) -> None:
@@ -26,8 +27,8 @@ def predict(
     from jobs.tables.writing import check_destination, write_table
     from jobs.tables.written import holds_predictions
 
-    loaded = open_model(model)
     reading = reading_from(overrides or [])
+    loaded = open_model(model, overrides or [], also_reads=True)
     stretches = files_of(reading.annotations) if reading.annotations else []
     check_destination(out, [*find_files(layouts(loaded.recipe, data)), *stretches, model, model / "model.json"])
     if out and not force:
@@ -35,4 +36,10 @@ def predict(
     predictions = Predictions(loaded, data, reading)
     for note in predictions.notes:
         typer.echo(note, err=True)
-    write_table(out, len(predictions), predictions.part)
+    if events:
+        table = predictions.events()
+        write_table(out, len(table), table.__getitem__)
+    else:
+        write_table(out, len(predictions), predictions.part)
+    for note in predictions.unanswered():
+        typer.echo(note, err=True)

@@ -18,19 +18,21 @@ from jobs.tables.samples import keeps_all_digits, with_targets
 from jobs.tables.source import Request
 from jobs.tables.subjects import identify_leniently, subjects_of
 from jobs.tables.windowing import labelled_windows, mixed_windows
-from neat_core.data.dataset import Dataset, Features, Target
+from neat_core.data.dataset import Dataset, Target
+from neat_core.data.observed import Observed
 from neat_core.data.reading import Reading, Recipe
-from neat_core.data.recipes import features_for, gap_markers, known_positions, source_columns, windows_for
+from neat_core.data.recipes import gap_markers, known_positions, observe, source_columns, windows_for
 from neat_core.data.sheet import Sheet
 from neat_core.errors import InputError
 from neat_core.model.model import Model
 from neat_core.names import listed
 from neat_core.settings.messages import validated
-from neat_core.settings.schema import Section
+from neat_core.settings.schema import AnswerSettings, Section
 
 
 class _Overrides(Section):
     data: Reading = Reading()
+    model: AnswerSettings = AnswerSettings()
 
 
 class Read(NamedTuple):
@@ -71,19 +73,20 @@ def load_labelled(model: Model, sources: Sequence[str | Path], given: Reading) -
     channels = [column.name for column in source_columns(model.used_columns, recipe)]
     codes, names = identify_leniently(sheets, reading, recipe.subject, channels).of_rows(needed=truth.codes() >= 0)
     windows, window_notes = windows_for(sheets, model.used_columns, recipe, reading)
-    features, unseen_categories = features_for(sheets, model.used_columns, recipe, windows)
+    observed, unseen_categories = observe(sheets, model.used_columns, recipe, windows)
     if windows:
         truth = truth._replace(values=windows.timeline.nearest(truth.values))
         subjects = None if codes is None else windows.timeline.nearest(codes), names
         rule = windows.settings.label if truth.target.kind == "values" else "pure"
         keep, kept, left_out = labelled_windows(truth, subjects, windows, rule)
         starts = windows.starts[keep]
-        dataset = Dataset(_of(features, keep), *kept, *subjects_of(subjects, starts), None, recipe, starts)
-        mixed = mixed_windows(truth, subjects, windows, dataset, lambda which: _of(features, which))
+        features, extremes, _ = _of(observed, keep)
+        dataset = Dataset(features, *kept, *subjects_of(subjects, starts), None, recipe, starts, extremes=extremes)
+        mixed = mixed_windows(truth, subjects, windows, dataset, observed.take, model.decision.smoothing > 1)
         dataset = replace(dataset, mixed_windows=mixed)
     else:
         keep, kept, left_out = targets.labelled_rows(truth)
-        dataset = Dataset(_of(features, keep), *kept, *subjects_of((codes, names), keep))
+        dataset = Dataset(_of(observed, keep).features, *kept, *subjects_of((codes, names), keep))
     if unseen := truth.target.classes[len(model.target.classes) :]:
         count = (kept.values >= len(model.target.classes)).sum()
         left_out.append(f"{count:,} rows have a label that the model never saw, and count as wrong: {listed(unseen)}.")
@@ -115,5 +118,5 @@ def _in_models_terms(truth: targets.Truth, known: Target) -> targets.Truth:
     return targets.Truth(target, np.append(positions, np.int32(-1))[truth.values])
 
 
-def _of(features: Features, rows: np.ndarray) -> Features:
-    return features if rows.all() else Features(features.columns, features.values[:, rows])
+def _of(observed: Observed, rows: np.ndarray) -> Observed:
+    return observed if rows.all() else observed.take(rows)

@@ -16,7 +16,9 @@ from jobs.tables.samples import Samples, read_files, samples_of
 from jobs.tables.screening import suspicions
 from jobs.tables.subjects import subjects_of
 from jobs.tables.windowing import labelled_windows, mixed_windows
-from neat_core.data.dataset import MANY_NUMERIC_CLASSES, Dataset, Features
+from neat_core.data.dataset import MANY_NUMERIC_CLASSES, Dataset
+from neat_core.data.extremes import Extremes
+from neat_core.data.observed import Observed
 from neat_core.data.reading import Recipe
 from neat_core.data.recipes import find_windows, window_columns, windowed
 from neat_core.data.sheet import Sheet
@@ -146,14 +148,16 @@ def _from_windows(
     if len({column.name for column in columns}) < len(columns):
         raise InputError("A text column has the name of a window statistic. Rename it, or list it in data.ignore.")
 
-    def features_of(which: np.ndarray) -> Features:
-        return windowed(samples.channels, columns, windows.starts[which], settings.size)
+    def observe(which: np.ndarray) -> Observed:
+        features = windowed(samples.channels, columns, windows.starts[which], settings.size)
+        return Observed(features, Extremes.of_windows(samples.channels.numbers(), windows.starts[which], settings.size))
 
     starts = windows.starts[keep]
     subjects = subjects_of(samples.subjects, starts)
     kept = kept.without_absent_classes()
-    dataset = Dataset(features_of(keep), *kept, *subjects, None, Recipe(windows=settings), starts)
-    mixed = mixed_windows(truth, samples.subjects, windows, dataset, features_of)
+    features, extremes, _ = observe(keep)
+    dataset = Dataset(features, *kept, *subjects, None, Recipe(windows=settings), starts, extremes=extremes)
+    mixed = mixed_windows(truth, samples.subjects, windows, dataset, observe)
     evolves = not given.statistics and bool(samples.channels.numbers())
     return replace(dataset, mixed_windows=mixed, signal=samples.channels if evolves else None), keep, notes + left_out
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from jobs.tables.subjects import Subjects
 from jobs.tables.targets import Truth
-from neat_core.data.dataset import Dataset, Features
+from neat_core.data.dataset import Dataset
 from neat_core.data.mixed_windows import Episodes, MixedWindows
+from neat_core.data.observed import Observed
 from neat_core.data.recipes import Windows
 from neat_core.errors import InputError
 from neat_core.names import listed, shown
@@ -39,22 +40,38 @@ def labelled_windows(
 
 
 def mixed_windows(
-    truth: Truth, subjects: Subjects, windows: Windows, dataset: Dataset, features_of: Callable[[np.ndarray], Features]
+    truth: Truth,
+    subjects: Subjects,
+    windows: Windows,
+    dataset: Dataset,
+    observe: Callable[[np.ndarray], Observed],
+    with_unlabelled: bool = False,
 ) -> MixedWindows | None:
-    """`features_of` gives the features of those windows that a mask picks."""
+    """`observe` gives the features and extremes of those windows that a mask picks."""
     if not truth.target.classes:
         return None
-    starts, settings = windows.starts, windows.settings
+    timeline, starts, settings = windows
     codes = truth.codes()
     is_mixed = ~is_uniform(codes, starts, settings.size)
-    labels = window_labels(codes, starts[is_mixed], settings.size, settings.label)
-    firsts = np.union1d(np.flatnonzero(changes(codes)), windows.timeline.bounds)
-    has_pure_window = np.diff(starts[~is_mixed].searchsorted(firsts)) > 0
-    is_labelled = codes[firsts[:-1]] >= 0
-    firsts = firsts[:-1][is_labelled]
-    episodes = Episodes(firsts, codes[firsts], _owners(subjects, firsts, dataset), has_pure_window[is_labelled])
-    owners = _owners(subjects, starts[is_mixed], dataset)
-    return MixedWindows(starts[is_mixed], features_of(is_mixed).values, labels, owners, truth.target.classes, episodes)
+    edges = np.union1d(np.flatnonzero(changes(codes)), timeline.bounds)
+    has_pure_window = np.diff(starts[~is_mixed].searchsorted(edges)) > 0
+    is_labelled = codes[edges[:-1]] >= 0
+    firsts, ends = edges[:-1][is_labelled], edges[1:][is_labelled]
+    episodes = Episodes(firsts, ends, codes[firsts], _owners(subjects, firsts, dataset), has_pure_window[is_labelled])
+    if with_unlabelled:
+        is_mixed |= codes[starts] < 0
+    observed = observe(is_mixed)
+    return MixedWindows(
+        starts=starts[is_mixed],
+        values=observed.features.values,
+        labels=window_labels(codes, starts[is_mixed], settings.size, settings.label),
+        subjects=_owners(subjects, starts[is_mixed], dataset),
+        classes=truth.target.classes,
+        episodes=episodes,
+        extremes=observed.extremes,
+        recording_starts=timeline.bounds,
+        samples_a_second=timeline.sampling.rate if timeline.sampling.is_per_second else None,
+    )
 
 
 def _owners(subjects: Subjects, samples: np.ndarray, dataset: Dataset) -> np.ndarray:

@@ -18,6 +18,8 @@ def holds_predictions(path: Path, targets: Collection[str] = ()) -> bool:
     if table is None or not table.column_names:
         return False
     names = table.column_names
+    if names[0] == "event":
+        return names[-2:] == ["windows", "peak_probability"] and set(names[1:-2]) <= set(_OF_WINDOWS) - {"label"}
     if names[0] == "prediction":
         answers = ["prediction", *(name for name in names if name.startswith("p_"))]
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
+from typing import Final, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,18 +19,45 @@ from neat_core.data.timeline import Timeline
 from neat_core.data.tracks import Timed, Track
 from neat_core.signals.labels import window_labels
 
+UNKNOWN: Final = -1
 Edges = tuple[Track, np.ndarray]  # a recording's first track, and (2, windows): the first and last sample of each
 
 
-def answer_table(target: Target, outputs: np.ndarray, places: Mapping[str, pa.Array]) -> pa.Table:
+class Answers(NamedTuple):
+    outputs: np.ndarray  # (rows, classes or targets), also for a row without an answer
+    choices: np.ndarray  # (rows,) a class's position, or 0 for regression; or UNKNOWN
+    novelty: np.ndarray | None = None  # float32 (rows,); None from a model without limits
+
+    @classmethod
+    def likeliest(cls, outputs: np.ndarray) -> "Answers":
+        return cls(outputs, outputs.argmax(axis=1))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Answers"]) -> "Answers":
+        novelties = [part.novelty for part in parts if part.novelty is not None]
+        outputs, choices = np.vstack([part.outputs for part in parts]), np.hstack([part.choices for part in parts])
+        return cls(outputs, choices, np.hstack(novelties) if len(novelties) == len(parts) else None)
+
+    @property
+    def is_unknown(self) -> np.ndarray:
+        return self.choices == UNKNOWN
+
+    def take(self, rows: np.ndarray | slice) -> "Answers":
+        return Answers(self.outputs[rows], self.choices[rows], None if self.novelty is None else self.novelty[rows])
+
+
+def answer_table(target: Target, answers: Answers, places: Mapping[str, pa.Array]) -> pa.Table:
     if target.classes:
-        columns = {"prediction": pa.array(target.classes).take(outputs.argmax(axis=1))}
-        names = [f"p_{name}" for name in target.classes]
+        columns = {"prediction": _texts(answers.choices, target.classes)}
+        columns |= {f"p_{name}": own for name, own in zip(target.classes, answers.outputs.T, strict=True)}
     else:
-        columns = {}
         names = [f"prediction_{name}" for name in target.columns] if len(target.columns) > 1 else ["prediction"]
-    columns |= dict(zip(names, outputs.T, strict=True))
-    return pa.table(columns | {name: column for name, column in places.items() if name not in columns})
+        values = (pa.array(own, mask=answers.is_unknown) for own in answers.outputs.T)
+        columns = dict(zip(names, values, strict=True))
+    columns |= {name: column for name, column in places.items() if name not in columns}
+    if answers.novelty is not None:
+        columns["novelty"] = answers.novelty
+    return pa.table(columns)
 
 
 def window_places(
@@ -57,7 +85,7 @@ def window_places(
     if target.kind == "label" and any(sheet.find(label) for sheet in sheets):
         codes, names = read_labels(with_column(sheets, label), label, reading)
         labels = window_labels(timeline.nearest(codes), starts, settings.size, settings.label)
-        places["label" if label in places else label] = _texts(labels, names)
+        places["label" if label in (*places, "novelty") else label] = _texts(labels, names)
     return places
 
 

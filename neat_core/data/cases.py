@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from neat_core.data.dataset import Column, Features
+from neat_core.data.extremes import Extremes
+from neat_core.data.observed import Observed
 from neat_core.data.precision import needs_double
 from neat_core.data.reading import Recipe
 from neat_core.data.recipes import source_columns, window_features
@@ -57,7 +59,9 @@ def channels_of(columns: Sequence[Column], recipe: Recipe) -> list[str]:
     return [column.name for column in source_columns(columns, recipe)]
 
 
-def features_of_cases(given: Any, columns: Sequence[Column], used: Sequence[Column], recipe: Recipe) -> Features:
+def observe_cases(
+    given: Any, columns: Sequence[Column], used: Sequence[Column], recipe: Recipe, for_novelty: bool
+) -> Observed:
     """The `used` among a model's columns, for each case."""
     if recipe.windows is None:
         raise InputError("This model was trained on rows, and not on windows.")
@@ -68,12 +72,14 @@ def features_of_cases(given: Any, columns: Sequence[Column], used: Sequence[Colu
             f"{cases.shape}. Its channels are {listed(channels)}."
         )
     positions = {column.name: channels.index(column.name) for column in source_columns(used, recipe)}
-    parts = []
+    parts, extremes = [], []
     for part in np.array_split(cases, cases.size // CELLS_AT_ONCE + 1):
         signal, starts = end_to_end(part, positions, recipe.double)
         signal = without_markers(signal, recipe.missing)
         parts.append(window_features(signal, used, starts, size, recipe.features).values)
-    return Features(tuple(used), np.hstack(parts))
+        if for_novelty:
+            extremes.append(Extremes.of_windows(signal.numbers(), starts, size))
+    return Observed(Features(tuple(used), np.hstack(parts)), Extremes.joined(extremes) if for_novelty else None)
 
 
 def without_markers(signal: Features, markers: Sequence[str]) -> Features:

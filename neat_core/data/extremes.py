@@ -1,6 +1,6 @@
 """Each channel's least and greatest sample in each window. They show a dead sensor or another unit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,10 @@ class Extremes(NamedTuple):
         pairs = [window_statistics(samples, starts, size, ["min", "max"]) for samples in channels.values()]
         lows, highs = np.reshape(pairs, (len(channels), 2, len(starts))).swapaxes(0, 1)
         return cls(tuple(channels), lows, highs)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Extremes"]) -> "Extremes":
+        return cls(parts[0].names, np.hstack([part.lows for part in parts]), np.hstack([part.highs for part in parts]))
 
     def take(self, rows: np.ndarray | slice) -> "Extremes":
         lows = self.lows[:, rows]

@@ -4,18 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neat_core.data.extremes import Extremes
+
 
 class Episodes(NamedTuple):
     """Unbroken runs of one label."""
 
     starts: np.ndarray  # the first sample of each, ascending
+    ends: np.ndarray  # the sample after the last
     labels: np.ndarray
     subjects: np.ndarray
     has_pure_window: np.ndarray
 
 
 class MixedWindows(NamedTuple):
-    """The windows that hold more than one label. A dataset's own rows may include some of them."""
+    """The windows that hold more than one label. A dataset's own rows may include some of them.
+
+    For a model that smooths, `evaluate` adds the windows without a label, since they vote too.
+    """
 
     starts: np.ndarray  # ascending, as `Dataset.window_starts`
     values: np.ndarray  # (columns, windows), as the dataset's `Features.values`
@@ -23,3 +29,6 @@ class MixedWindows(NamedTuple):
     subjects: np.ndarray
     classes: tuple[str, ...]  # of all samples, so it may have some that the dataset lacks
     episodes: Episodes
+    extremes: Extremes | None = None
+    recording_starts: np.ndarray = np.zeros(1, np.int64)  # the first sample of each
+    samples_a_second: float | None = None

@@ -7,7 +7,9 @@ import numpy as np
 
 from neat_core.data.cells import MISSING
 from neat_core.data.dataset import Column, Features
+from neat_core.data.extremes import Extremes
 from neat_core.data.joining import split_channel
+from neat_core.data.observed import Observed
 from neat_core.data.reading import NO_CLOCK, Recipe, Timing
 from neat_core.data.sheet import Sheet
 from neat_core.data.timeline import Timeline
@@ -26,11 +28,9 @@ class Windows(NamedTuple):
     starts: np.ndarray  # the first sample of each
     settings: WindowSettings
 
-
-class Extracted(NamedTuple):
-    features: Features
-    windows: Windows | None
-    notes: list[str]
+    @property
+    def begins_recording(self) -> np.ndarray:
+        return np.isin(self.starts, self.timeline.bounds)
 
 
 def find_windows(timeline: Timeline, settings: WindowSettings) -> tuple[Windows, list[str]]:
@@ -135,23 +135,19 @@ def windows_for(
     return windows, notes + window_notes
 
 
-def extract_features(sheets: Sequence[Sheet], columns: Sequence[Column], recipe: Recipe) -> Extracted:
-    """The features that a model with these columns needs."""
-    windows, notes = windows_for(sheets, columns, recipe)
-    features, unseen = features_for(sheets, columns, recipe, windows)
-    return Extracted(features, windows, notes + unseen)
-
-
-def features_for(
+def observe(
     sheets: Sequence[Sheet], columns: Sequence[Column], recipe: Recipe, windows: Windows | None
-) -> tuple[Features, list[str]]:
-    """A model's features for every row or window, and notes. The columns that they need leave the sheets."""
+) -> tuple[Observed, list[str]]:
+    """What a model sees of every row or window, and notes. The columns that they need leave the sheets."""
     sources = source_columns(columns, recipe)
     if windows:
         signal = _channels(windows.timeline, sources, recipe.double)
         features = window_features(signal, columns, windows.starts, windows.settings.size, recipe.features)
+        extremes = Extremes.of_windows(signal.numbers(), windows.starts, windows.settings.size)
+        observed = Observed(features, extremes, windows.begins_recording)
     else:
         features = _read(sheets, sources, recipe.double)
+        observed = Observed(features)
     notes = []
     respelled = []
     for known, found, codes in zip(columns, features.columns, features.values, strict=True):
@@ -162,7 +158,7 @@ def features_for(
                     f"{count:,} rows have a category in {known.name!r} that the model never saw: {listed(unseen)}."
                 )
         respelled.append(found)
-    return Features(tuple(respelled), features.values), notes
+    return observed._replace(features=Features(tuple(respelled), features.values)), notes
 
 
 def known_positions(found: Sequence[str], known: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -35,7 +35,7 @@ def assess(dataset: Dataset, split: Split, model: Model, before_refit: Model, se
         "scored_on": headline,
         "scores": {part: scores(dataset, rows, outputs[part]) for part, rows in parts.items()},
         "interval": score_interval(dataset, parts[headline], outputs[headline]),
-        "every_window": every_window(models[headline], dataset, getattr(split, headline)),
+        "every_window": every_window([HeldOut(models[headline], dataset, getattr(split, headline))]),
         **importances(pieces, model, seed),
     }
 

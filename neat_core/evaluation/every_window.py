@@ -1,14 +1,16 @@
 """The score on every window, as a device would get it: also on those in which the label changes."""
 
+from collections.abc import Sequence
 from typing import TypedDict
 
 import numpy as np
 
-from neat_core.data.dataset import Dataset, Features
+from neat_core.data.dataset import Dataset
 from neat_core.data.holding import is_within
 from neat_core.data.mixed_windows import MixedWindows
-from neat_core.data.recipes import known_positions
-from neat_core.model.model import Model
+from neat_core.evaluation.answering import InOrder, in_order
+from neat_core.evaluation.events import Answered
+from neat_core.evaluation.held_out import HeldOut
 
 
 class EveryWindow(TypedDict):
@@ -28,26 +30,42 @@ def pure_rows(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     return rows[~np.isin(dataset.window_starts[rows], dataset.mixed_windows.starts)]
 
 
-def every_window(model: Model, dataset: Dataset, rows: np.ndarray) -> EveryWindow | None:
-    """For the part of the recordings in which these rows lie. None for a table, or for a numeric target.
+def every_window(pieces: Sequence[HeldOut]) -> EveryWindow | None:
+    """For the parts of the recordings in which their rows lie. None for a table, or for a numeric target."""
+    pieces = [piece for piece in pieces if len(piece.rows)]
+    if not pieces or pieces[0].dataset.mixed_windows is None:
+        return None
+    return pooled_every_window(pieces, list(map(answered_windows, pieces)))
+
+
+def windows_around(dataset: Dataset, rows: np.ndarray) -> InOrder:
+    """The rows, and the mixed windows in their part of the recordings.
 
     A window that shares a sample with one of the dataset's other rows is left out, since that may have been learned.
     """
     mixed, starts, windows = dataset.mixed_windows, dataset.window_starts, dataset.recipe.windows
-    if mixed is None or starts is None or windows is None or not len(rows):
-        return None
-    in_part = np.zeros(len(dataset), bool)
-    in_part[rows] = True
-    is_added = (mixed.labels >= 0) & ~np.isin(mixed.starts, starts)
-    is_added &= _belong(dataset, starts, in_part, mixed.starts, mixed.subjects)
+    assert mixed and starts is not None and windows
+    in_part = _mask(dataset, rows)
+    is_added = ~np.isin(mixed.starts, starts) & _belong(dataset, starts, in_part, mixed.starts, mixed.subjects)
     is_added &= ~is_within(mixed.starts, starts[~in_part], windows.size - 1)
-    positions, unseen = known_positions(mixed.classes, dataset.target.classes)
-    classes = dataset.target.classes + unseen
-    labels = np.append(dataset.labels(rows), positions[mixed.labels[is_added]])
-    added = Features(dataset.features.columns, mixed.values[:, is_added])
-    is_right = labels == np.vstack([model.outputs(dataset.features, rows), model.outputs(added)]).argmax(axis=1)
+    return in_order(dataset, rows, is_added)
+
+
+def answered_windows(piece: HeldOut) -> Answered:
+    windows = windows_around(piece.dataset, piece.rows)
+    return Answered(windows, piece.model.answers(windows.observed).choices)
+
+
+def pooled_every_window(pieces: Sequence[HeldOut], parts: Sequence[Answered]) -> EveryWindow:
+    dataset, rows = pieces[0].dataset, np.concatenate([piece.rows for piece in pieces])
+    mixed, starts = dataset.mixed_windows, dataset.window_starts
+    assert mixed and starts is not None
+    labels = np.concatenate([part.windows.labels for part in parts])
+    is_right = (labels == np.concatenate([part.choices for part in parts]))[labels >= 0]
+    labels = labels[labels >= 0]
+    classes = parts[0].windows.classes
     recall = {classes[label]: float(is_right[labels == label].mean()) for label in np.unique(labels)}
-    is_own = _belong(dataset, starts, in_part, mixed.episodes.starts, mixed.episodes.subjects)
+    is_own = _belong(dataset, starts, _mask(dataset, rows), mixed.episodes.starts, mixed.episodes.subjects)
     return {
         "rows": len(labels),
         "mixed_rows": len(labels) - len(pure_rows(dataset, rows)),
@@ -57,6 +75,12 @@ def every_window(model: Model, dataset: Dataset, rows: np.ndarray) -> EveryWindo
         "episodes": _episodes(mixed, is_own),
         "episodes_without_pure_window": _episodes(mixed, is_own & ~mixed.episodes.has_pure_window),
     }
+
+
+def _mask(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    in_part = np.zeros(len(dataset), bool)
+    in_part[rows] = True
+    return in_part
 
 
 def _belong(

@@ -5,9 +5,11 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
+from neat_core.data.answers import Answers
 from neat_core.data.copies import distinct_share
 from neat_core.data.dataset import Dataset
 from neat_core.data.labels import places_in_class
+from neat_core.evaluation.scores import as_answers
 from neat_core.evaluation.tallies import ClassTally, Tally, ValueTally, tally_of
 
 STRETCHES = 10
@@ -35,10 +37,11 @@ def mean_interval(values: Sequence[float] | np.ndarray) -> Interval | None:
     return Interval(float(mean - margin), float(mean + margin))
 
 
-def score_interval(dataset: Dataset, rows: np.ndarray, outputs: np.ndarray) -> ScoreInterval | None:
+def score_interval(dataset: Dataset, rows: np.ndarray, outputs: Answers | np.ndarray) -> ScoreInterval | None:
     """For the balanced accuracy, or R², of all `rows`. None where that is undefined."""
-    by_stretch = tally_of(dataset, rows, outputs, _stretches(dataset.labels(rows)))
-    by_subject = None if dataset.subjects is None else tally_of(dataset, rows, outputs, dataset.subjects[rows])
+    answers = as_answers(outputs)
+    by_stretch = tally_of(dataset, rows, answers, _stretches(dataset.labels(rows)))
+    by_subject = None if dataset.subjects is None else tally_of(dataset, rows, answers, dataset.subjects[rows])
     if by_stretch.score is None:
         return None
     found = [mean_interval(by_stretch.unit_scores())]

@@ -1,9 +1,10 @@
 """How well a model did on some rows, in all and for each class and subject."""
 
-from typing import Literal, TypedDict
+from typing import Literal, TypedDict, cast
 
 import numpy as np
 
+from neat_core.data.answers import Answers
 from neat_core.data.dataset import Dataset
 
 Part = Literal["train", "validation", "test"]
@@ -12,12 +13,16 @@ Part = Literal["train", "validation", "test"]
 class Scores(TypedDict, total=False):
     rows: int
     by_subject: dict[str, "Scores"]
+    unanswered_share: float  # only from a model that can refuse a row
     # For classes:
     accuracy: float
     balanced_accuracy: float
     loss: float
     recall_by_class: dict[str, float]
-    confusion: list[list[int]]
+    precision_by_class: dict[str, float]  # of the classes that were answered
+    f1_by_class: dict[str, float]
+    confusion: list[list[int]]  # of the rows with an answer
+    unanswered_by_class: list[int]  # the column that it lacks, if any row is in that
     # For numbers:
     r2: float | None  # undefined where no target varies
     mean_absolute_error: float
@@ -43,18 +48,24 @@ def main_score(found: Scores) -> float | None:
 
 def single_figures(found: Scores) -> dict[str, float | None]:
     """Those of the scores that are one number, whichever the kind of target has."""
-    return {name: value for name, value in found.items() if isinstance(value, float | None) and name != "seconds"}
+    others = "seconds", "unanswered_share"
+    return {name: value for name, value in found.items() if isinstance(value, float | None) and name not in others}
 
 
-def scores(dataset: Dataset, rows: np.ndarray, outputs: np.ndarray) -> Scores:
+def as_answers(given: Answers | np.ndarray) -> Answers:
+    """Bare outputs, such as a baseline's, answer each row with its likeliest class."""
+    return given if isinstance(given, Answers) else Answers.likeliest(given)
+
+
+def scores(dataset: Dataset, rows: np.ndarray, outputs: Answers | np.ndarray) -> Scores:
     """`outputs` has a row for each of `rows`, and a column for each of the dataset's classes or targets."""
-    measure = _regression_scores if dataset.target.kind == "values" else _class_scores
-    result = measure(dataset, rows, outputs)
+    answers = as_answers(outputs)
+    result = _scores(dataset, rows, answers)
     if dataset.subjects is not None:
         order = np.argsort(dataset.subjects[rows], kind="stable")
         present, starts = np.unique(dataset.subjects[rows[order]], return_index=True)
         result["by_subject"] = {
-            dataset.subject_names[subject]: _in_brief(measure(dataset, rows[own], outputs[own]))
+            dataset.subject_names[subject]: _in_brief(_scores(dataset, rows[own], answers.take(own)))
             for subject, own in zip(present, np.split(order, starts[1:]), strict=True)
         }
     return result
@@ -68,28 +79,45 @@ def cross_entropies(truth: np.ndarray, outputs: np.ndarray) -> np.ndarray:
 
 
 def _in_brief(found: Scores) -> Scores:
-    found.pop("confusion", None)
-    found.pop("r2_by_target", None)
-    found.pop("moments", None)
+    for key in "confusion", "unanswered_by_class", "precision_by_class", "f1_by_class", "r2_by_target", "moments":
+        cast(dict[str, object], found).pop(key, None)
     return found
 
 
-def _class_scores(dataset: Dataset, rows: np.ndarray, outputs: np.ndarray) -> Scores:
+def _scores(dataset: Dataset, rows: np.ndarray, answers: Answers) -> Scores:
+    if dataset.target.kind == "values":
+        found = _regression_scores(dataset, rows, answers.outputs)
+    else:
+        found = _class_scores(dataset, rows, answers)
+    if answers.novelty is not None:
+        found["unanswered_share"] = float(answers.is_unknown.mean())
+    return found
+
+
+def _class_scores(dataset: Dataset, rows: np.ndarray, answers: Answers) -> Scores:
     classes = dataset.target.classes
     labels = dataset.labels(rows)
-    cells = labels.astype(np.int64) * len(classes) + outputs.argmax(axis=1)
+    cells = (labels.astype(np.int64) * len(classes) + answers.choices)[~answers.is_unknown]
     confusion = np.bincount(cells, minlength=len(classes) ** 2).reshape(len(classes), -1)
-    totals = confusion.sum(axis=1)
-    recall = {name: float(confusion[i, i] / totals[i]) for i, name in enumerate(classes) if totals[i]}
-    losses = cross_entropies(dataset.targets[rows], outputs)
-    return {
+    totals, called = np.bincount(labels, minlength=len(classes)), confusion.sum(axis=0)
+
+    def by_class(parts: np.ndarray, wholes: np.ndarray) -> dict[str, float]:
+        return {name: float(part / whole) for name, part, whole in zip(classes, parts, wholes, strict=True) if whole}
+
+    recall = by_class(confusion.diagonal(), totals)
+    found: Scores = {
         "rows": len(rows),
         "accuracy": float(confusion.trace() / len(rows)),
         "balanced_accuracy": float(np.mean(list(recall.values()))),
-        "loss": float(losses.mean(dtype=np.float64)),
+        "loss": float(cross_entropies(dataset.targets[rows], answers.outputs).mean(dtype=np.float64)),
         "recall_by_class": recall,
+        "precision_by_class": by_class(confusion.diagonal(), called),
+        "f1_by_class": by_class(2 * confusion.diagonal(), totals + called),
         "confusion": confusion.tolist(),
     }
+    if answers.is_unknown.any():
+        found["unanswered_by_class"] = (totals - confusion.sum(axis=1)).tolist()
+    return found
 
 
 def _regression_scores(dataset: Dataset, rows: np.ndarray, outputs: np.ndarray) -> Scores:

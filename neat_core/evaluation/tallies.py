@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neat_core.data.answers import Answers
 from neat_core.data.dataset import Dataset
 from neat_core.evaluation.scores import Scores, explained_shares, mean_r2
 
@@ -80,15 +81,16 @@ class ValueTally(NamedTuple):
 Tally = ClassTally | ValueTally
 
 
-def tally_of(dataset: Dataset, rows: np.ndarray, outputs: np.ndarray, units: np.ndarray) -> Tally:
+def tally_of(dataset: Dataset, rows: np.ndarray, answers: Answers, units: np.ndarray) -> Tally:
     """`units` has a number for each of `rows`."""
+    outputs = answers.outputs
     units = (np.cumsum(np.bincount(units) > 0) - 1)[units]
     counts = np.bincount(units)
     if dataset.target.kind != "values":
         labels = dataset.labels(rows)
         shape = len(counts), outputs.shape[1]
         cells = np.ravel_multi_index((units, labels), shape)
-        sums = (np.bincount(cells, each, shape[0] * shape[1]) for each in (None, outputs.argmax(axis=1) == labels))
+        sums = (np.bincount(cells, each, shape[0] * shape[1]) for each in (None, answers.choices == labels))
         return ClassTally(*(each.reshape(shape) for each in sums))
 
     def means_of(values: np.ndarray) -> np.ndarray:
@@ -103,7 +105,11 @@ def tally_from(scores_by_unit: Sequence[Sequence[Scores]]) -> Tally | None:
     """From each unit's scores, which are averaged if it has several. None if they are too old to say enough."""
     if "confusion" in scores_by_unit[0][0]:
         confusions = np.array([np.mean([found["confusion"] for found in own], axis=0) for own in scores_by_unit])
-        return ClassTally(confusions.sum(axis=2), confusions.diagonal(axis1=1, axis2=2))
+        none = [0] * confusions.shape[1]
+        unanswered = [
+            np.mean([found.get("unanswered_by_class", none) for found in own], axis=0) for own in scores_by_unit
+        ]
+        return ClassTally(confusions.sum(axis=2) + unanswered, confusions.diagonal(axis1=1, axis2=2))
     if not all("moments" in found for own in scores_by_unit for found in own):
         return None
     moments = np.array([np.mean([found["moments"] for found in own], axis=0) for own in scores_by_unit])

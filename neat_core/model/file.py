@@ -11,9 +11,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from neat_core.data.dataset import Column, Target
 from neat_core.data.encoding import Encoding, Input, shortest
 from neat_core.data.reading import Recipe
+from neat_core.data.recipes import source_columns
 from neat_core.data.tiles import TargetScale
 from neat_core.errors import InputError
 from neat_core.genome.arrays import LINK, NODE, Genome
+from neat_core.model.decision import Calibration, Decision
+from neat_core.model.novelty import Novelty
 from neat_core.names import shown
 from neat_core.settings.schema import ActivationName
 from neat_core.simd.activations import ACTIVATION_NAMES
@@ -45,16 +48,14 @@ class ModelFile(_Strict):
     columns: tuple[Column, ...]
     inputs: Annotated[tuple[Input, ...], Field(min_length=1)]
     networks: Annotated[list[list[NodeEntry]], Field(min_length=1)]
+    novelty: Novelty | None = None
+    decision: Decision = Decision()
+    calibration: Calibration | None = None
 
     @classmethod
-    def of(
-        cls, target: Target, encoding: Encoding, networks: tuple[Genome, ...], target_scale: TargetScale, recipe: Recipe
-    ) -> Self:
+    def of(cls, encoding: Encoding, networks: tuple[Genome, ...], **others: Any) -> Self:
         entries = list(map(node_entries, networks))
-        return cls(
-            format=FORMAT, target=target, target_scale=target_scale, columns=encoding.columns, inputs=encoding.inputs,
-            networks=entries, recipe=recipe,
-        )  # fmt: skip
+        return cls(format=FORMAT, columns=encoding.columns, inputs=encoding.inputs, networks=entries, **others)
 
     @classmethod
     def parse(cls, text: str | bytes) -> Self:
@@ -77,6 +78,9 @@ class ModelFile(_Strict):
             "networks": tuple(_genome(nodes, len(self.inputs), self.target.outputs) for nodes in self.networks),
             "target_scale": self.target_scale,
             "recipe": self.recipe,
+            "novelty": self.novelty,
+            "decision": self.decision,
+            "calibration": self.calibration,
         }
 
     @model_validator(mode="after")
@@ -141,6 +145,21 @@ class ModelFile(_Strict):
                     raise ValueError("a node needs one weight for each source, and may read only earlier slots")
                 if _repeats(node.sources):  # twin nodes would disagree on how many sources they have in common
                     raise ValueError("a node lists a source twice")
+        return self
+
+    @model_validator(mode="after")
+    def _judge_what_it_knows(self) -> Self:
+        read = source_columns(Encoding(self.columns, self.inputs).used_columns, self.recipe)
+        watchable = {column.name for column in read if column.categories is None or not self.recipe.windows}
+        if self.novelty and not watchable.issuperset(self.novelty.columns):
+            raise ValueError("novelty watches a column that the model does not read")
+        decision, classes = self.decision, self.target.classes
+        if not {decision.positive, *decision.odds_by_class} <= {None, *classes}:
+            raise ValueError("the decision names a class that the target lacks")
+        if decision.false_alarm_rate is not None and decision.positive not in decision.odds_by_class:
+            raise ValueError("a false-alarm rate needs a positive class with its odds")
+        if self.calibration and len(self.calibration.shares) != len(classes):
+            raise ValueError("the calibration needs a share for each class")
         return self
 
 

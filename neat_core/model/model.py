@@ -1,6 +1,7 @@
 """A trained model: its preprocessing and its networks. It is all that prediction needs."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,19 +9,24 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from neat_core.data.answers import answer_table, window_places
-from neat_core.data.cases import features_of_cases, is_cases
+from neat_core.data.answers import UNKNOWN, Answers, answer_table, window_places
+from neat_core.data.cases import is_cases, observe_cases
 from neat_core.data.dataset import Column, Features, Target
 from neat_core.data.encoding import Encoding
+from neat_core.data.events import event_table
+from neat_core.data.observed import Observed, Seen
 from neat_core.data.reading import Recipe
-from neat_core.data.recipes import extract_features, features_for, gap_markers, windows_for
+from neat_core.data.recipes import gap_markers, observe, windows_for
 from neat_core.data.sheet import Sheet
 from neat_core.data.tiles import TargetScale, tiled
 from neat_core.errors import InputError
 from neat_core.files import refuse_file_of_run, refuse_other_kind, write_atomically
 from neat_core.genome.arrays import Genome, Population
+from neat_core.model.decision import Calibration, Decision, smoothed
 from neat_core.model.drawing import draw
+from neat_core.model.faults import Faults, fault_notes, faults_in
 from neat_core.model.file import MAX_BYTES, ModelFile, holds_model
+from neat_core.model.novelty import Novelty
 from neat_core.network.loss import TARGET_KINDS
 from neat_core.network.scoring import Rows, summed_answers
 from neat_core.simd.lanes import WIDTH
@@ -35,6 +41,9 @@ class Model:
     networks: tuple[Genome, ...]  # an ensemble averages their answers; every link is enabled
     target_scale: TargetScale
     recipe: Recipe = field(default_factory=Recipe)
+    novelty: Novelty | None = None  # without it, every row gets an answer
+    decision: Decision = field(default_factory=Decision)
+    calibration: Calibration | None = None
 
     @classmethod
     def of(
@@ -119,30 +128,72 @@ class Model:
         centers, spreads = (np.array(numbers, self.dtype) for numbers in self.target_scale)
         return result * spreads + centers if len(centers) else result
 
+    def answers(self, observed: Observed) -> Answers:
+        """The outputs, and what becomes of them after the threshold, the limits and smoothing."""
+        outputs = self.outputs(observed.features)
+        classes = self.target.classes
+        choices = self.decision.choices(outputs, classes) if classes else np.zeros(len(outputs), np.int64)
+        novelty = self.novelty.of(observed.extremes) if self.novelty else None
+        if self.novelty and self.novelty.refuses and novelty is not None:
+            choices[novelty > 0.5] = UNKNOWN
+        if observed.begins_recording is not None:
+            choices = smoothed(choices, observed.begins_recording, self.decision.smoothing)
+        return Answers(outputs, choices, novelty)
+
+    def faults(self, observed: Observed, answers: Answers) -> list[Faults]:
+        """What is wrong with the rows that got no answer, for `fault_notes`."""
+        if self.novelty is None or not answers.is_unknown.any():
+            return []
+        return [faults_in(self.novelty, observed.extremes.take(answers.is_unknown))]
+
     def predict_proba(self, table: Any) -> np.ndarray:
         """The outputs for each row, or window, of an Arrow table, a data frame or a dict of columns.
 
         Windows that are already cut may be given as an array of cases × channels × time.
         """
-        if is_cases(table):
-            return self.outputs(features_of_cases(table, self.encoding.columns, self.used_columns, self.recipe))
-        features, _, notes = extract_features(self._sheets(table), self.used_columns, self.recipe)
+        observed, _, notes = self.observe(table, for_novelty=False)
         _warn(notes)
-        return self.outputs(features)
+        return self.outputs(observed.features)
 
     def predict_table(self, table: Any) -> pa.Table:
         """What the command `predict` writes: the answers and, for windows, their rows, times, subject and label."""
-        sheets = self._sheets(table)
-        windows, notes = windows_for(sheets, self.used_columns, self.recipe)
-        places = window_places(windows, self.target, self.recipe, self.recipe.reading) if windows else {}
-        features, unseen = features_for(sheets, self.used_columns, self.recipe, windows)
-        _warn(notes + unseen)
-        return answer_table(self.target, self.outputs(features), places)
+        seen = self.observe(table, with_places=True)
+        return answer_table(self.target, self._answered(seen), seen.places)
 
     def predict(self, table: Any) -> np.ndarray:
-        """A label for each row, or for regression its values."""
-        outputs = self.predict_proba(table)
-        return np.array(self.target.classes)[outputs.argmax(axis=1)] if self.target.classes else outputs
+        """A label for each row, or for regression its values. A row that it cannot judge gets "", or NaN."""
+        answers = self._answered(self.observe(table))
+        if self.target.classes:
+            return np.array([*self.target.classes, ""])[answers.choices]
+        return np.where(answers.is_unknown[:, None], np.nan, answers.outputs)
+
+    def predict_events(self, table: Any) -> pa.Table:
+        """What `predict --events` writes: a row for each unbroken run of windows with one answer."""
+        seen = self.observe(table, with_places=True)
+        return self.events(seen.observed, self._answered(seen), seen.places)
+
+    def events(self, observed: Observed, answers: Answers, places: Mapping[str, pa.Array]) -> pa.Table:
+        if observed.begins_recording is None or not self.target.classes:
+            raise InputError("Events need a model of classes with data.windows, and recordings to apply it to.")
+        return event_table(self.target.classes, self.decision.positive, answers, observed.begins_recording, places)
+
+    def observe(self, table: Any, for_novelty: bool = True, with_places: bool = False) -> Seen:
+        if is_cases(table):
+            return Seen(
+                observe_cases(table, self.encoding.columns, self.used_columns, self.recipe, for_novelty), {}, []
+            )
+        sheets = self._sheets(table)
+        windows, notes = windows_for(sheets, self.used_columns, self.recipe)
+        places = (
+            window_places(windows, self.target, self.recipe, self.recipe.reading) if windows and with_places else {}
+        )
+        observed, unseen = observe(sheets, self.used_columns, self.recipe, windows)
+        return Seen(observed, places, notes + unseen)
+
+    def _answered(self, seen: Seen) -> Answers:
+        answers = self.answers(seen.observed)
+        _warn(seen.notes + fault_notes(self.faults(seen.observed, answers), len(answers.choices), self.recipe), 4)
+        return answers
 
     def _sheets(self, table: Any) -> list[Sheet]:
         if self.recipe.windows and hasattr(table, "iloc") and table.index.dtype.kind in "mM":
@@ -151,6 +202,6 @@ class Model:
         return [Sheet.in_memory(table, gap_markers(self.recipe, self.used_columns))]
 
 
-def _warn(notes: list[str]) -> None:
+def _warn(notes: list[str], depth: int = 3) -> None:
     for note in notes:
-        warnings.warn(note, stacklevel=3)
+        warnings.warn(note, stacklevel=depth)

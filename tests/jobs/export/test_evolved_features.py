@@ -10,7 +10,6 @@ import pytest
 
 from jobs.export import c, onnx, python
 from neat_core import Model
-from neat_core.data.cases import features_of_cases
 from neat_core.data.dataset import Column, Target
 from neat_core.data.encoding import Encoding, Input
 from neat_core.data.reading import Recipe
@@ -102,7 +101,7 @@ def test_the_python_file_computes_features_in_the_layout_of_the_header(tmp_path)
     model, cases = model_of(every_kind()), hard_cases()[6:]
     module = imported(python.export(model), tmp_path)
     features = module["window_features"](cases.transpose(0, 2, 1))
-    expected = features_of_cases(cases, model.encoding.columns, model.used_columns, model.recipe)
+    expected = model.observe(cases).observed.features
     np.testing.assert_allclose(features, expected.values.T, atol=1e-4)
     np.testing.assert_array_equal(module["predict_proba"](features), module["predict_proba"](cases))
     assert module["FEATURES"] == list(model.recipe.features.by_name)
