@@ -77,8 +77,10 @@ class NEATClassifier(ClassifierMixin, NEATEstimator):
         return outputs if (np.diff(self._places) > 0).all() else outputs[:, self._places]
 
     def predict(self, X: Any) -> np.ndarray:
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        """It answers every row, however novel, and each by itself."""
+        probabilities = self.predict_proba(X)
+        classes = tuple(self.model_.target.classes[place] for place in self._places)
+        return self.classes_[self.model_.decision.choices(probabilities, classes)]
 
     def _read_target(self, y: Any) -> tuple[Target, np.ndarray]:
         labels = column_or_1d(y, warn=True)
