@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def beside_headline(scores: "Scores", operation: "Operation") -> Iterator[str]:
-    """What bears on the headline score. A summary is an `Operation` too, and an older one lacks its keys."""
+    """What bears on the headline score."""
     if (share := scores.get("unanswered_share")) is not None:
         counted_as = "wrong" if "accuracy" in scores else "if the answer were the target's mean"
         unanswered = f"{round(share * scores['rows']):,} of these rows ({share:.2%})"

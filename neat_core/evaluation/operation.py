@@ -24,7 +24,9 @@ class Deciding(TypedDict):
     smoothing: int
 
 
-class Operation(TypedDict):
+class Operation(TypedDict, total=False):
+    """A run's summary has these keys too, unless it is from an older version or a fitness function."""
+
     decision: Deciding
     every_window: EveryWindow | None
     detection: Detection | None
