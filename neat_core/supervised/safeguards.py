@@ -38,6 +38,9 @@ def safeguarded(
     """
     if settings.data.is_format_1:
         return model
+    given = settings.model.model_dump(include=set(AnswerSettings.model_fields), exclude_defaults=True)
+    if start and model.networks is start.networks and not given:
+        return model  # adapting handed it back
     model = replace(model, novelty=_novelty(model, dataset, rows, settings.seed, start))
     if model.target.classes:
         pieces = [_sampled(piece, len(held_out), settings.seed) for piece in held_out if len(piece.rows)]
@@ -46,8 +49,7 @@ def safeguarded(
         else:
             model, pieces = _calibrated(model, dataset, rows, pieces, settings)
         model = replace(model, decision=_decision(HeldOut(model, dataset, rows), pieces, settings))
-    chosen = settings.model.model_dump(include=set(AnswerSettings.model_fields), exclude_defaults=True)
-    return adjusted(model, AnswerSettings(**chosen))
+    return adjusted(model, AnswerSettings(**given))
 
 
 def _sampled(piece: HeldOut, pieces: int, seed: int) -> HeldOut:
