@@ -10,7 +10,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from neat_core.data.encoding import Input
 from neat_core.simd.activations import ACTIVATIONS
 
-_PARAMETERS = [field.name for field in fields(Input) if field.name not in ("column", "kind")]
+_PARAMETERS = [field.name for field in fields(Input) if field.name not in ("column", "kind", "span")]
 
 
 class Call(NamedTuple):

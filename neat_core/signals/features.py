@@ -7,10 +7,12 @@ from pydantic import Field, model_validator
 
 from neat_core.settings.schema import Section
 from neat_core.signals.poolings import FILTERS, POOLINGS
+from neat_core.signals.spans import Span
 
 TERMS = 3  # the most channels in a source
 WEIGHT_UNIT = 8
 COEFFICIENT_UNIT = 4096
+COEFFICIENT_BITS = 8  # significant ones in the integer arithmetic; more would leave a filter's state too few
 LARGEST_SAMPLE = 1e5  # after a channel's scaling; squares of more could overflow
 
 Coefficient = Annotated[int, Field(ge=0, le=2 * COEFFICIENT_UNIT)]
@@ -23,6 +25,7 @@ class Channel:
     name: str
     center: Annotated[float, Field(ge=-1e300, le=1e300)]
     gain: Annotated[float, Field(ge=1e-37, le=1e37)]
+    span: Span | None = None
 
 
 @dataclass(frozen=True)
