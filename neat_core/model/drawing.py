@@ -5,29 +5,42 @@ Pointing at a node leaves only its own links. That takes CSS alone, since notebo
 """
 
 import hashlib
-from collections import defaultdict
 from html import escape
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from neat_core.data.dataset import Target
 from neat_core.data.encoding import Encoding
 from neat_core.genome.arrays import Genome
-from neat_core.genome.depths import depths
+from neat_core.model.labels import Label, labels, printable, text_width
+from neat_core.model.layout import first_output, layers, settle, strongest_links
 from neat_core.simd.activations import ACTIVATION_NAMES
 
-# Past these limits the strongest parts are drawn, and the caption says so.
-MAX_MEMBERS, MAX_LINKS, MAX_ENDS, MAX_HIDDEN = 3, 1500, 60, 300
-MAX_LETTERS = 26
-WIDTH, ROW, LETTER = 980, 18, 7  # pixels
+MAX_MEMBERS = 3
+ROW, LINE, LETTER = 17, 12, 6.4  # pixels
+INK, SOFT, POSITIVE, NEGATIVE = "#1c2430", "#5b6675", "#1f66b3", "#d9662b"
 
+# Colours are attributes, which every program that opens SVG knows.
 _STYLE = """
-.ID{font:12px system-ui,sans-serif;background:#fff}.ID text{fill:#1c2430}.ID .caption{fill:#5b6675}
-.ID path{fill:none;stroke:#1f66b3;pointer-events:none}.ID path.minus{stroke:#d9662b}
-.ID circle{fill:#1c2430;stroke:#1c2430}.ID .inner circle{fill:#fff}.ID .node:hover{font-weight:700}
-.ID .node circle.reach{fill:transparent;stroke:none}:where(.ID:has(.node:hover)) path{opacity:.03}
+.ID path{pointer-events:none}.ID .node:hover{font-weight:700}.ID .reach{pointer-events:all}
+:where(.ID:has(.node:hover)) path{opacity:.03}
 """
+
+
+class Size(NamedTuple):
+    """Past its limits the strongest connections are drawn, and the caption says so."""
+
+    width: int
+    links: int
+    hidden: int
+    input_letters: int  # on a line
+    output_letters: int
+    numbers_inputs: bool  # whether inputs are only numbered, if their names take more than a line
+
+
+WIDE = Size(980, links=1500, hidden=300, input_letters=66, output_letters=26, numbers_inputs=False)
+NARROW = Size(350, links=500, hidden=60, input_letters=16, output_letters=20, numbers_inputs=True)
 
 
 class Drawable(Protocol):
@@ -45,109 +58,80 @@ class Drawable(Protocol):
     def to_json(self) -> str: ...
 
 
-def draw(model: Drawable) -> str:
+def draw(model: Drawable, size: Size = WIDE) -> str:
     scope = "n" + hashlib.sha256(model.to_json().encode()).hexdigest()[:8]  # an SVG's styles apply to its whole page
-    inputs = _input_names(model)
-    outputs = _output_names(model)
+    inputs, outputs = input_names(model), output_names(model)
+    shown = labels(inputs, size.input_letters, most_lines=3)
+    if size.numbers_inputs and any(len(label) > 1 for label in shown):
+        shown = [[f"input {number}"] for number in range(1, len(inputs) + 1)]
+    ends = list(zip(inputs + outputs, shown + labels(outputs, size.output_letters, most_lines=3), strict=True))
     parts = []
     rules = [_STYLE]
-    top = 0.0
+    top = float(ROW)
     for number, network in enumerate(model.networks[:MAX_MEMBERS], 1):
-        panel = _Panel(network, inputs, outputs, key=f"m{number}s")
+        panel = _Panel(network, ends, size, key=f"m{number}s")
         member = f"Member {number} of {len(model.networks)}. " if len(model.networks) > 1 else ""
         parts.append(f'<g transform="translate(0 {top:.0f})">{panel.svg(member)}</g>')
         rules += panel.hover_rules()
         top += panel.height + ROW
     style = "".join(rules).replace("ID", scope)
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" class="{scope}" viewBox="0 0 {WIDTH} {top:.0f}" width="{WIDTH}" '
-        f'style="max-width:100%;height:auto" role="img" aria-label="The network"><style>{style}</style>'
-        f"{''.join(parts)}</svg>"
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="{scope}" viewBox="0 0 {size.width} {top:.0f}" '
+        f'width="{size.width}" style="max-width:100%;height:auto;background:#fff" role="img" aria-label="The network" '
+        f'font-family="system-ui,sans-serif" font-size="11"><style>{style}</style><text y="14" fill="{SOFT}">'
+        f'<tspan fill="{POSITIVE}">Blue</tspan> weights are positive, <tspan fill="{NEGATIVE}">orange</tspan> negative.'
+        f"</text>{''.join(parts)}</svg>"
     )
 
 
 class _Panel:
     """One network."""
 
-    def __init__(self, network: Genome, inputs: list[str], outputs: list[str], key: str) -> None:
-        self.network, self.key = network, key
-        self.first_output = network.inputs + len(network.nodes) - network.outputs
-        self.names = dict(enumerate(inputs)) | dict(enumerate(outputs, self.first_output))
-        self.links = self._strongest_links()
-        self.columns = self._columns()
-        self.height = 2 * ROW + ROW * max(10, *map(len, self.columns), min(12 + len(self.links) // 14, 36))
+    def __init__(self, network: Genome, ends: list[tuple[str, Label]], size: Size, key: str) -> None:
+        """`ends` has the name and label of each input, and then of each output."""
+        self.network, self.key, self.size = network, key, size
+        self.first_output = first_output(network)
+        slots = [*range(network.inputs), *range(self.first_output, self.first_output + network.outputs)]
+        self.ends = dict(zip(slots, ends, strict=True))
+        self.links = strongest_links(network, size.links, size.hidden)
+        self.layers = layers(network, self.links)
+        tallest = max(self._heights(layer).sum() for layer in self.layers)
+        self.height = 3 * ROW + max(tallest, ROW * min(12 + len(self.links) // 14, 36))
         self.places = self._places()
 
-    def svg(self, caption: str) -> str:
+    def svg(self, member: str) -> str:
         total = len(self.network.links)
-        hidden = self.first_output - self.network.inputs
-        caption += f"Connections: {total:,}"
+        connections = f"Connections: {total:,}"
         if len(self.links) < total:
-            caption += f", of which the {len(self.links):,} strongest are drawn"
+            connections += f", of which the {len(self.links):,} strongest are drawn"
         return (
-            f'<text class="caption" y="14">{caption}. Hidden nodes: {hidden:,}. '
-            '<tspan fill="#1f66b3">Blue</tspan> weights are positive, <tspan fill="#d9662b">orange</tspan> negative.'
-            f"</text>{''.join(self._paths())}{''.join(map(self._node, self.places))}"
+            f'<text y="14" fill="{SOFT}">{member}Hidden nodes: {self.first_output - self.network.inputs:,}.</text>'
+            f'<text y="{14 + ROW}" fill="{SOFT}">{connections}.</text>'
+            f'<g fill="none">{"".join(self._paths())}</g><g fill="{INK}">{"".join(map(self._node, self.places))}</g>'
         )
 
     def hover_rules(self) -> list[str]:
         return [f".ID:has(.node.{self.key}{slot}:hover) path.{self.key}{slot}{{opacity:.9}}" for slot in self.places]
 
-    def _strongest_links(self) -> np.ndarray:
-        """Weakest first, which is the order to paint them in."""
-        links, inputs = self.network.links, self.network.inputs
-        slots = inputs + len(self.network.nodes)
-        sizes = np.abs(links["weight"])
-        strength = np.bincount(links["source"], sizes, slots) + np.bincount(links["target"], sizes, slots)
-        kept = np.zeros(slots, bool)
-        groups = (0, inputs, MAX_ENDS), (inputs, self.first_output, MAX_HIDDEN), (self.first_output, slots, MAX_ENDS)
-        for first, end, most in groups:
-            kept[first + np.argsort(-strength[first:end], kind="stable")[:most]] = True
-        links = links[kept[links["source"]] & kept[links["target"]]]
-        return links[np.argsort(np.abs(links["weight"]), kind="stable")[-MAX_LINKS:]]
+    def _label(self, slot: int) -> Label:
+        return self.ends[slot][1] if slot in self.ends else [""]
 
-    def _columns(self) -> list[list[int]]:
-        drawn = set(self.links["source"].tolist()) | set(self.links["target"].tolist())
-        if self.network.outputs <= MAX_ENDS:
-            drawn |= {self.first_output + output for output in range(self.network.outputs)}
-        depth = depths(self.network)
-        by_depth = defaultdict(list)
-        for slot in sorted(drawn):
-            by_depth[depth[slot] if slot < self.first_output else np.inf].append(slot)
-        inputs, outputs = by_depth.pop(0, []), by_depth.pop(np.inf, [])
-        hidden = []
-        for _, slots in sorted(by_depth.items()):
-            parts = -(-len(slots) // 36)  # a tall layer is folded, to keep the picture on one screen
-            hidden += [slots[part::parts] for part in range(parts)]
-        return [inputs, *hidden, outputs]
+    def _heights(self, layer: list[int]) -> np.ndarray:
+        return np.array([ROW + LINE * (len(self._label(slot)) - 1) for slot in layer])
 
     def _places(self) -> dict[int, tuple[float, float]]:
-        """Hidden nodes settle near the weighted middle of their neighbours, which shortens the strong links."""
-        sources = self.links["source"]
-        targets = self.links["target"]
-        sizes = np.abs(self.links["weight"]) + 1e-9
-        ends = np.r_[sources, targets]
-        others = np.r_[targets, sources]
-        pull = np.r_[sizes, sizes] ** 2
+        room = self.height - 3 * ROW
         y = np.zeros(self.network.inputs + len(self.network.nodes))
-        for column in self.columns:
-            y[column] = (np.arange(len(column)) + 0.5) / max(len(column), 1)
-        hidden = [slot for column in self.columns[1:-1] for slot in column]
-        for _ in range(8):
-            middle = np.bincount(ends, y[others] * pull, len(y))[hidden] / np.bincount(ends, pull, len(y))[hidden]
-            y[hidden] = (middle.argsort().argsort() + 0.5) / max(len(hidden), 1)  # ranks keep them from bunching
-        for column in self.columns[1:-1]:
-            y[column] = _spread(y[column], gap=14 / (self.height - 2 * ROW))
+        for layer in self.layers:
+            heights = self._heights(layer)
+            y[layer] = (heights.cumsum() - heights / 2) / max(heights.sum(), 1)
+        settle(y, self.layers[1:-1], self.links, gap=14 / room)
         left, right = (
-            16 + LETTER * max((len(_short(self.names[slot])) for slot in column), default=0)
-            for column in (self.columns[0], self.columns[-1])
+            14 + LETTER * max((text_width(line) for slot in layer for line in self._label(slot)), default=0)
+            for layer in (self.layers[0], self.layers[-1])
         )
-        xs = np.linspace(left, WIDTH - right, len(self.columns))
-        return {
-            slot: (x, 2 * ROW + y[slot] * (self.height - 2 * ROW))
-            for x, column in zip(xs.tolist(), self.columns, strict=True)
-            for slot in column
-        }
+        xs = np.linspace(left, self.size.width - right, len(self.layers)).tolist()
+        return {slot: (x, 3 * ROW + y[slot] * room) for x, layer in zip(xs, self.layers, strict=True) for slot in layer}
 
     def _paths(self) -> list[str]:
         sizes = np.abs(self.links["weight"])
@@ -164,8 +148,9 @@ class _Panel:
             (x0, y0), (x1, y1) = self.places[source], self.places[target]
             bend = (x1 - x0) / 2
             start, end = (x0 + bend, x1 - bend) if bend else (x0 - 40, x1 - 40)  # an output may read another
+            colour = NEGATIVE if link["weight"] < 0 else POSITIVE
             paths.append(
-                f'<path class="{self.key}{source} {self.key}{target}{" minus" if link["weight"] < 0 else ""}" '
+                f'<path class="{self.key}{source} {self.key}{target}" stroke="{colour}" '
                 f'd="M{x0:.0f} {y0:.0f}C{start:.0f} {y0:.0f} {end:.0f} {y1:.0f} {x1:.0f} {y1:.0f}" '
                 f'stroke-width="{0.6 + 1.9 * share:.1f}" opacity="{floor + (0.85 - floor) * share:.2f}"/>'
             )
@@ -173,30 +158,25 @@ class _Panel:
 
     def _node(self, slot: int) -> str:
         x, y = self.places[slot]
-        name = self.names.get(slot)
-        facts = [] if name is None else [_short(name, 200)]
-        label = ""
+        facts = []
+        shape = f'<circle r="4" fill="#fff" stroke="{INK}"/>'
+        if slot in self.ends:
+            name, lines = self.ends[slot]
+            facts.append(printable(name[:300]))
+            side = 'x="-9" text-anchor="end"' if slot < self.network.inputs else 'x="9"'
+            shape = '<circle r="4"/>'
+            for number, line in enumerate(lines):
+                shape += f'<text {side} y="{4 + LINE * (number - (len(lines) - 1) / 2):g}">{escape(line)}</text>'
         if slot >= self.network.inputs:
             node = self.network.nodes[slot - self.network.inputs]
             facts.append(f"{ACTIVATION_NAMES[node['activation']]}, bias {node['bias']:.3g}")
-        if name is not None:
-            side = 'x="-9" text-anchor="end"' if slot < self.network.inputs else 'x="9"'
-            label = f'<text {side} y="4">{escape(_short(name))}</text>'
         return (
-            f'<g class="node {self.key}{slot}{" inner" if name is None else ""}" '
-            f'transform="translate({x:.0f} {y:.0f})"><title>{escape(": ".join(facts))}</title>'
-            f'<circle class="reach" r="9"/><circle r="4"/>{label}</g>'
+            f'<g class="node {self.key}{slot}" transform="translate({x:.0f} {y:.0f})">'
+            f'<title>{escape(": ".join(facts))}</title><circle class="reach" r="9" fill="none"/>{shape}</g>'
         )
 
 
-def _spread(y: np.ndarray, gap: float) -> np.ndarray:
-    """Move heights between 0 and 1 apart until they are `gap` from each other, keeping their order."""
-    steps = y.argsort().argsort() * gap
-    floors = np.maximum.accumulate((y - steps)[y.argsort()])[y.argsort().argsort()]
-    return np.minimum(floors, 1 - gap * len(y)) + steps
-
-
-def _input_names(model: Drawable) -> list[str]:
+def input_names(model: Drawable) -> list[str]:
     names = []
     for each in model.encoding.inputs:
         name, categories = model.encoding.columns[each.column]
@@ -206,12 +186,6 @@ def _input_names(model: Drawable) -> list[str]:
     return names
 
 
-def _output_names(model: Drawable) -> list[str]:
+def output_names(model: Drawable) -> list[str]:
     names = model.target.classes or model.target.columns
     return [f"{names[0]}, not {names[1]}"] if len(model.target.classes) == 2 else list(names)
-
-
-def _short(name: str, most: int = MAX_LETTERS) -> str:
-    """XML cannot hold control characters. Long names tend to differ at their ends, so the middle goes."""
-    name = "".join(letter if letter.isprintable() else " " for letter in name)
-    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"

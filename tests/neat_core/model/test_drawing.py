@@ -1,11 +1,13 @@
 import itertools
 import math
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 
-from neat_core.model.drawing import MAX_LINKS, draw
+from neat_core.data.dataset import Column
+from neat_core.model.drawing import NARROW, WIDE, draw
 from tests.awkward import ensemble, evolved, random_model
 
 
@@ -42,8 +44,34 @@ def test_at_a_thousand_connections_no_nodes_overlap_and_few_links_are_heavy():
 
 def test_a_huge_network_shows_its_strongest_links_and_says_so():
     svg = draw(random_model(inputs=100, hidden=200, classes=5, connections=8000))
-    assert len(found(svg, "path")) == MAX_LINKS
-    assert f"the {MAX_LINKS:,} strongest are drawn" in svg
+    assert len(found(svg, "path")) == WIDE.links
+    assert f"the {WIDE.links:,} strongest are drawn" in svg
+
+
+def test_with_too_many_inputs_the_links_drawn_are_still_the_strongest():
+    model = random_model(inputs=300, hidden=10, classes=5, connections=900)
+    svg = draw(model)
+    drawn = {tuple(map(int, re.findall(r"s(\d+)", path.get("class")))) for path in found(svg, "path")}
+    strongest = sorted(model.networks[0].links, key=lambda link: -abs(link["weight"]))[: len(drawn)]
+    assert f"Connections: 900, of which the {len(drawn)} strongest are drawn" in svg
+    assert drawn == {(link["source"], link["target"]) for link in strongest}
+
+
+def labels_of_inputs(names, size=WIDE):
+    model = random_model(inputs=len(names), hidden=0, classes=2, connections=len(names))
+    model = replace(model, encoding=replace(model.encoding, columns=tuple(map(Column, names))))
+    nodes = [group for group in found(draw(model, size), "g") if "node" in group.get("class", "")]
+    return [" ".join(text.text for text in node if text.tag.endswith("text")) for node in nodes[:-1]]
+
+
+def test_evolved_features_keep_their_whole_names_or_on_a_phone_get_numbers():
+    names = [f"correlation of torso_acc_y + rleg_acc_{axis} with larm_acc_x between 1.2 and 3.4 Hz" for axis in "xy"]
+    assert labels_of_inputs(names) == names
+    assert labels_of_inputs(names, NARROW) == ["input 1", "input 2"]
+
+
+def test_names_too_long_to_show_never_look_alike():
+    assert len(set(labels_of_inputs([f"{'a' * 200}{middle}{'z' * 200}" for middle in range(3)]))) == 3
 
 
 @pytest.mark.filterwarnings("error")
