@@ -24,7 +24,7 @@ def chromium(page, *options):
         return subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
 
 
-def ask(page, width, expression):
+def ask(page, width, expression, *options):
     """The value of a JavaScript expression in `page`, a document. A frame around the page runs it."""
     with tempfile.TemporaryDirectory() as folder:
         frame = Path(folder, "frame.html")
@@ -33,5 +33,5 @@ def ask(page, width, expression):
             "onload = () => { const page = frames[0].document;"
             f"document.querySelector('output').textContent = JSON.stringify({expression}); }}</script>"
         )
-        dom = chromium(frame, "--allow-file-access-from-files", "--dump-dom")
+        dom = chromium(frame, "--allow-file-access-from-files", "--dump-dom", *options)
     return json.loads(html.unescape(re.search("<output>(.*?)</output>", dom, re.DOTALL)[1]))

@@ -1,4 +1,4 @@
-"""Reports: single HTML pages with no script and no outside file.
+"""Reports: HTML pages with no script and no outside resource, and beside them each chart as SVG and CSV.
 
-`page`, `charts` and the macros in templates/parts.html.jinja serve any report; `run` makes a run's.
+`charts` says what a chart holds, `plots` draws it, and `page` writes it all. `run` makes a run's report.
 """

@@ -1,116 +1,160 @@
-"""The geometry of charts. The macro `chart` in templates/parts.html.jinja turns it into SVG."""
+"""What a chart holds. Each kind gives its numbers as a table."""
 
-import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-WIDTH, HEIGHT = 440, 230
-LEFT, RIGHT, TOP, BOTTOM = 50, 424, 10, 192
-MAX_BAND_POINTS = 15_000
+from neat_core.evaluation.excerpt import Excerpt
+from neat_core.evaluation.scores import Scores
 
+NO_ANSWER = "(no answer)"
+
+Cell = str | float | None
+Table = tuple[Sequence[str], Sequence[Sequence[Cell]]]  # the header, and the rows
 Point = tuple[float, float | None]  # a y of None is left out
 
 
-class Tick(NamedTuple):
-    place: float
-    label: str
+class Link(NamedTuple):
+    text: str
+    address: str
 
 
-class Shape(NamedTuple):
+class Bar(NamedTuple):
     name: str
-    points: list[tuple[float, float]]
+    value: float
+    note: str = ""
+    muted: bool = False
+    interval: tuple[float, float] | None = None
+    links: Sequence[Link] = ()
+    more: Sequence[float | None] = ()
+
+
+class Column(NamedTuple):
+    """Of figures beside the bars."""
+
+    heading: str
+    form: str = "{:z.3f}"
+
+    def text(self, value: float | None) -> str:
+        return "" if value is None else self.form.format(value).replace("-", "−")
+
+
+class Bars(NamedTuple):
+    rows: Sequence[Bar]
+    kind: str  # of thing that a row names
+    measure: str
+    top: float | None = None  # what a full bar stands for; by default the largest value
+    form: str = "{:z.3f}"
+    most: int = 30
+    shows_lowest: bool = True
+    more: Sequence[Column] = ()
 
     @property
-    def path(self) -> str:
-        return "M" + " ".join(f"{x:g} {y:g}" for x, y in self.points)
+    def shown(self) -> list[Bar | int]:
+        """Of too many, the highest and the lowest, with the number of the others between them."""
+        if len(self.rows) <= self.most:
+            return list(self.rows)
+        ranked = sorted(self.rows, key=lambda row: -row.value)
+        first = self.most // 2 if self.shows_lowest else self.most
+        hidden = len(ranked) - self.most
+        return [*ranked[:first], hidden, *ranked[first + hidden :]]
+
+    @property
+    def full(self) -> float:
+        return self.top or max(*(row.value for row in self.rows), 0) or 1
+
+    @property
+    def columns(self) -> list[Column]:
+        return [Column(self.measure, self.form), *self.more]
+
+    def figures(self, row: Bar) -> list[str]:
+        return [column.text(value) for column, value in zip(self.columns, (row.value, *row.more), strict=True)]
+
+    def table(self) -> Table:
+        columns: list[tuple[str, Sequence[Cell]]] = [
+            (self.kind, [row.name for row in self.rows]),
+            (self.measure, [row.value for row in self.rows]),
+            ("95% low", [row.interval and row.interval[0] for row in self.rows]),
+            ("95% high", [row.interval and row.interval[1] for row in self.rows]),
+            *((column.heading, [row.more[at] for row in self.rows]) for at, column in enumerate(self.more)),
+            ("note", [row.note or None for row in self.rows]),
+        ]
+        names, cells = zip(*(column for column in columns if set(column[1]) != {None}), strict=True)
+        return names, list(zip(*cells, strict=True))
+
+
+class Lines(NamedTuple):
+    series: Mapping[str, Sequence[Point]]
+    x_label: str
+    y_label: str
+    guides: Mapping[str, Sequence[Point]] = {}  # dashed, such as a target or chance
+    log_x: bool = False
+    are_shares: bool = False  # both axes run from 0 to 1
+
+    def table(self) -> Table:
+        named = {**self.series, **self.guides}
+        return ("line", self.x_label, self.y_label), [(name, *point) for name in named for point in named[name]]
+
+
+class Stack(NamedTuple):
+    """Genomes in each species, by generation."""
+
+    sizes: Mapping[int, Mapping[str, int]]
+
+    def table(self) -> Table:
+        rows = [(generation, *size) for generation, sizes in self.sizes.items() for size in sizes.items()]
+        return ("generation", "species", "genomes"), rows
+
+
+class Matrix(NamedTuple):
+    """A row for each true class, and a column for each answer."""
+
+    counts: Sequence[Sequence[int]]
+    classes: Sequence[str]
+    answers: Sequence[str]
+
+    @classmethod
+    def of(cls, results: Sequence[Scores], classes: Sequence[str]) -> "Matrix":
+        """All their rows together. Those without an answer get a column, if there are any."""
+        counts = np.sum([found["confusion"] for found in results], axis=0)
+        if unanswered := [found["unanswered_by_class"] for found in results if "unanswered_by_class" in found]:
+            return cls(np.c_[counts, np.sum(unanswered, axis=0)].tolist(), classes, [*classes, NO_ANSWER])
+        return cls(counts.tolist(), classes, classes)
+
+    def table(self) -> Table:
+        rows = zip(self.classes, self.counts, strict=True)
+        return ("true class", *self.answers), [(name, *counts) for name, counts in rows]
+
+
+class Timeline(NamedTuple):
+    excerpt: Excerpt
+
+    def table(self) -> Table:
+        """A line for each window, and then for each point of the signal."""
+        shown = self.excerpt
+        windows = zip(shown["times"], shown["truth"], shown["answers"], strict=True)
+        rows: list[Sequence[Cell]] = [(*window, None, None, None) for window in windows]
+        for trace in shown["traces"]:
+            points = zip(trace["times"], trace["lows"], trace["highs"], strict=True)
+            rows += [(time, None, None, trace["name"], low, high) for time, low, high in points]
+        return (shown["unit"], "truth", "answer", "channel", "lowest", "highest"), rows
+
+
+Content = Bars | Lines | Stack | Matrix | Timeline
 
 
 class Chart(NamedTuple):
-    x_ticks: list[Tick]
-    y_ticks: list[Tick]
-    lines: Sequence[Shape] = ()
-    bands: Sequence[Shape] = ()
+    name: str  # of its files
+    title: str
+    content: Content
+    caption: str = ""
+
+    @property
+    def kind(self) -> str:
+        return type(self.content).__name__.lower()
 
 
-def line_chart(series: Mapping[str, Sequence[Point]], log_x: bool = False) -> Chart | None:
-    known = {name: [(x, y) for x, y in points if y is not None] for name, points in series.items()}
-    points = [point for own in known.values() for point in own]
-    if not points:
-        return None
-    xs, ys = zip(*points, strict=True)
-    x_axis = _LogAxis(xs, LEFT, RIGHT) if log_x else _Axis(xs, LEFT, RIGHT, counts=True)
-    y_axis = _Axis(ys, BOTTOM, TOP)
-    lines = [Shape(name, [(x_axis.place(x), y_axis.place(y)) for x, y in own]) for name, own in known.items() if own]
-    return Chart(x_axis.ticks(), y_axis.ticks(), lines=lines)
-
-
-def stacked_chart(sizes_by_x: Mapping[int, Mapping[str, int]]) -> Chart | None:
-    """A band for each name, in order of first appearance. Of very many, the smallest share one, unnamed."""
-    if len(sizes_by_x) < 2:
-        return None
-    xs, columns = list(sizes_by_x), list(sizes_by_x.values())
-    x_axis = _Axis(xs, LEFT, RIGHT, counts=True)
-    y_axis = _Axis([0, max(sum(sizes.values()) for sizes in columns)], BOTTOM, TOP, counts=True)
-    lives: dict[str, list[int]] = defaultdict(list)
-    for index, sizes in enumerate(columns):
-        for name in sizes:
-            lives[name].append(index)
-    spans = {name: range(max(life[0] - 1, 0), min(life[-1] + 2, len(xs))) for name, life in lives.items()}
-    largest = sorted(lives, key=lambda name: -sum(columns[index][name] for index in lives[name]))
-    kept = set(largest[: np.cumsum([len(spans[name]) + 3 for name in largest]).searchsorted(MAX_BAND_POINTS)])
-    floors = [0] * len(xs)
-    bands = []
-    for name in filter(kept.__contains__, lives):
-        lower = [(x_axis.place(xs[index]), y_axis.place(floors[index])) for index in spans[name]]
-        for index in lives[name]:
-            floors[index] += columns[index][name]
-        upper = [(x_axis.place(xs[index]), y_axis.place(floors[index])) for index in spans[name]]
-        bands.append(Shape(name, lower + upper[::-1]))
-    if len(kept) < len(lives):
-        outline = [(x_axis.place(x), y_axis.place(sum(sizes.values()))) for x, sizes in sizes_by_x.items()]
-        bands.insert(0, Shape("", [(LEFT, BOTTOM), *outline, (RIGHT, BOTTOM)]))
-    return Chart(x_axis.ticks(), y_axis.ticks(), bands=bands)
-
-
-class _Axis:
-    """From values to places. `counts` keeps the ticks whole and the ends tight."""
-
-    def __init__(self, values: Sequence[float], start: float, end: float, counts: bool = False) -> None:
-        self.start = start
-        self.end = end
-        low = min(values)
-        high = max(values)
-        if high - low <= 1e-6 * abs(high):
-            room = 1 if counts else abs(high) / 10 or 1
-            low, high = low - room, high + room
-        rough = max((high - low) / 6, counts)
-        unit = 10 ** math.floor(math.log10(rough))
-        self.step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
-        if not counts:
-            low, high = math.floor(low / self.step) * self.step, math.ceil(high / self.step) * self.step
-        self.low, self.high = low, high
-
-    def place(self, value: float) -> float:
-        return round(self.start + (value - self.low) / (self.high - self.low) * (self.end - self.start), 1)
-
-    def ticks(self) -> list[Tick]:
-        steps = range(math.ceil(self.low / self.step - 1e-6), math.floor(self.high / self.step + 1e-6) + 1)
-        return [Tick(self.place(step * self.step), f"{step * self.step:,g}".replace("-", "−")) for step in steps]
-
-
-class _LogAxis(_Axis):
-    def __init__(self, values: Sequence[float], start: float, end: float) -> None:
-        self.start, self.end = start, end
-        self.low, self.high = math.log10(max(min(values), 1) / 1.2), math.log10(max(*values, 1) * 1.2)
-
-    def place(self, value: float) -> float:
-        return super().place(math.log10(max(value, 1)))
-
-    def ticks(self) -> list[Tick]:
-        span = self.high - self.low
-        factors = (1, 1.5, 2, 3, 5, 7) if span < 1.3 else (1, 2, 5) if span < 3 else (1,)
-        values = sorted({round(factor * 10**power) for power in range(9) for factor in factors})
-        return [Tick(self.place(value), f"{value:,}") for value in values if self.low <= math.log10(value) <= self.high]
+def bars(values: Mapping[str, float | None], note: str = "", muted: bool = False) -> list[Bar]:
+    """Of those that are defined."""
+    return [Bar(name, value, note, muted) for name, value in values.items() if value is not None]

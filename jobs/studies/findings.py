@@ -45,7 +45,8 @@ class Finding(NamedTuple):
     leader: Contender  # the chosen setting, or else the first
     is_chosen: bool
     chosen_by_fold: Contender | None
-    leader_results: list[Result]
+    quoted_results: list[Result]
+    leads: dict[str, Difference]  # of the quoted figure over each baseline
     is_pooled: bool  # the subjects' own scores measure different things, so all their rows are scored together
     warnings: list[str]
 
@@ -54,8 +55,14 @@ class Finding(NamedTuple):
         return self.leader.key
 
     @property
-    def confusion(self) -> list[list[int]] | None:
-        return _confusion(self.leader_results)
+    def quoted(self) -> Contender:
+        """The one whose score no test subject helped to choose."""
+        return self.chosen_by_fold or self.leader
+
+    @property
+    def contenders(self) -> list[Contender]:
+        nested = [self.chosen_by_fold] if self.chosen_by_fold else []
+        return [*nested, *self.settings, *self.baselines]
 
 
 def find(results: Iterable[Result]) -> list[Finding]:
@@ -84,6 +91,8 @@ def _finding(target: str, finished: Finished) -> Finding:
     baselines = dict.fromkeys(name for result in own for name in _summary(result)["baselines"])
     by_fold = _chosen_by_fold(finished) if chosen and own[0].run.held_out else []
     summaries = [_summary(result) for results in finished.values() for result in results]
+    quoted = by_fold or own
+    leads = {words(name): difference(_trials(quoted), _baseline_trials(quoted, name), pools) for name in baselines}
     return Finding(
         target,
         "subject" if own[0].run.held_out else "seed",
@@ -93,7 +102,8 @@ def _finding(target: str, finished: Finished) -> Finding:
         settings[leading],
         chosen is not None,
         setting("chosen within each fold", by_fold) if by_fold else None,
-        own,
+        quoted,
+        {name: lead for name, lead in leads.items() if lead},
         pools,
         _warnings(summaries, own, pools),
     )
@@ -102,16 +112,10 @@ def _finding(target: str, finished: Finished) -> Finding:
 def _warnings(summaries: Sequence[Abstract], results: Sequence[Result], pools: bool) -> list[str]:
     """A class that one fold lacks is still in a pooled score, if another fold has it."""
     warnings = dict.fromkeys(warning for summary in summaries for warning in summary["warnings"])
-    confusion = _confusion(results)
-    if pools and confusion and all(map(any, confusion)):
+    confusions = [result.scores["confusion"] for result in results if "confusion" in result.scores]
+    if pools and confusions and np.sum(confusions, axis=(0, 2)).all():
         return [warning for warning in warnings if not warning.startswith(LACKS_CLASS.format(part="test"))]
     return list(warnings)
-
-
-def _confusion(results: Sequence[Result]) -> list[list[int]] | None:
-    if "confusion" not in results[0].scores:
-        return None
-    return np.sum([result.scores["confusion"] for result in results], axis=0).tolist()
 
 
 def _choose(finished: Finished) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
+from jobs.report.verdict import verdict
 from jobs.studies.findings import Contender, Finding
 from jobs.studies.folder import StudyFolder
 from jobs.text import text_table
@@ -18,13 +19,15 @@ def describe_findings(findings: Sequence[Finding], folder: StudyFolder) -> str:
         title = f"{listed([finding.target])}: {finding.key.replace('_', ' ')} on {' or '.join(finding.scored_on)} rows"
         lines += [f"{title}, {basis(finding)}\n"]
         lines += [*text_table(comparison(finding)), *(f"\n{remark}" for remark in remarks(finding)), ""]
+        if finding.leads:
+            lines += [*verdicts(finding), ""]
     return "\n".join([*lines, f"Results: {folder.results}", f"Report: {folder.report}"])
 
 
 def basis(finding: Finding) -> str:
     if finding.unit == "seed":
-        return f"mean over {counted(len(finding.leader_results), 'seed')}"
-    subjects = {subject for result in finding.leader_results for subject in result.run.held_out}
+        return f"mean over {counted(len(finding.quoted_results), 'seed')}"
+    subjects = {subject for result in finding.quoted_results for subject in result.run.held_out}
     return f"{'pooled' if finding.is_pooled else 'mean'} over {counted(len(subjects), 'subject')}"
 
 
@@ -41,7 +44,11 @@ def comparison(finding: Finding) -> list[list[str]]:
         "better on",
         "connections",
     ]
-    return [header, *(_cells(contender) for contender in (*finding.settings, *finding.baselines))]
+    return [header, *map(_cells, finding.contenders)]
+
+
+def verdicts(finding: Finding) -> list[str]:
+    return [verdict("the method", name, lead.mean, lead.interval) for name, lead in finding.leads.items()]
 
 
 def remarks(finding: Finding) -> Iterator[str]:
@@ -50,7 +57,7 @@ def remarks(finding: Finding) -> Iterator[str]:
     yield from finding.warnings[:MOST_WARNINGS]
     if len(finding.warnings) > MOST_WARNINGS:
         yield f"results.csv has {len(finding.warnings) - MOST_WARNINGS:,} more warnings."
-    summaries = [result.summary for result in finding.leader_results if result.summary]
+    summaries = [result.summary for result in finding.quoted_results if result.summary]
     windows = [summary["every_window"] for summary in summaries if summary["every_window"]]
     if any(found["mixed_rows"] for found in windows):
         mean = fmean(found["balanced_accuracy"] for found in windows)

@@ -6,7 +6,8 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from neat_core.data.dataset import Dataset, Features
-from neat_core.data.holding import is_within
+from neat_core.evaluation.answering import answers_on, observed_rows
+from neat_core.evaluation.every_window import answered_windows
 from neat_core.evaluation.held_out import HeldOut
 from neat_core.evaluation.sensors import columns_by_channel
 
@@ -29,8 +30,8 @@ class Excerpt(TypedDict):
     unit: str  # of the times, which count from the excerpt's first sample
     step: float  # from one window to the next
     times: list[float]  # the middle of each window
-    truth: list[str] | list[float]
-    answers: list[str | None] | list[float]  # None where the model gave none
+    truth: list[str | float]
+    answers: list[str | float | None]  # None where the model gave none
     traces: list[Trace]
 
 
@@ -38,6 +39,7 @@ class _Windows(NamedTuple):
     starts: np.ndarray
     features: Features
     truth: np.ndarray  # class names, or the first target's values
+    answers: np.ndarray
 
 
 def excerpt(pieces: Sequence[HeldOut], signal: Features | None, channels: Iterable[str]) -> Excerpt | None:
@@ -47,92 +49,82 @@ def excerpt(pieces: Sequence[HeldOut], signal: Features | None, channels: Iterab
     """
     if not pieces or (settings := pieces[0].dataset.recipe.windows) is None:
         return None
-    piece = _most_varied(_median_subject(pieces), MAX_WINDOWS * settings.stride)
+    piece, own_rows = _median_subject(pieces)
     dataset = piece.dataset
-    windows = _with_mixed(piece, settings.size)
-    first = windows.starts[0]
+    first, last = _most_varied(dataset, own_rows, MAX_WINDOWS * settings.stride)
+    windows = _windows(piece)
+    shown = (windows.starts >= first) & (windows.starts <= last) & np.not_equal(windows.truth, np.array(None))
     rate = dataset.recipe.samples_a_second
 
     def times(samples: np.ndarray) -> list[float]:
         return ((samples - first) / (rate or 1)).tolist()
 
-    middles = times(windows.starts + settings.size / 2)
+    middles = times(windows.starts[shown] + settings.size / 2)
     traces: list[Trace] = []
     if signal is None:
         readers, numbers = columns_by_channel(dataset), windows.features.numbers()
         columns = dict.fromkeys(column for channel in channels for column in readers[channel][:1] if column in numbers)
         for name in list(columns)[:CHANNELS]:
-            values = _listed(numbers[name])
+            values = _listed(numbers[name][shown])
             traces.append({"name": name, "times": middles, "lows": values, "highs": values})
     else:
-        numbers, end = signal.numbers(), windows.starts[-1] + settings.size
+        numbers, end = signal.numbers(), last + settings.size
         edges = np.arange(first, end, -(-(end - first) // MAX_POINTS))
         for name in [channel for channel in channels if channel in numbers][:CHANNELS]:
             lows, highs = (_listed(limit.reduceat(numbers[name][:end], edges)) for limit in (np.fmin, np.fmax))
             traces.append({"name": name, "times": times(edges), "lows": lows, "highs": highs})
     return {
-        "subject": None if dataset.subjects is None else dataset.subject_names[dataset.subjects[piece.rows[0]]],
+        "subject": None if dataset.subjects is None else dataset.subject_names[dataset.subjects[own_rows[0]]],
         "unit": "seconds" if rate else "samples",
         "step": settings.stride / (rate or 1),
         "times": middles,
-        "truth": windows.truth.tolist(),
-        "answers": _answers(piece, windows.features),
+        "truth": windows.truth[shown].tolist(),
+        "answers": windows.answers[shown].tolist(),
         "traces": traces,
     }
 
 
-def _median_subject(pieces: Sequence[HeldOut]) -> HeldOut:
-    """Neither the best nor the worst case. Without subjects, the pieces take their place."""
+def _median_subject(pieces: Sequence[HeldOut]) -> tuple[HeldOut, np.ndarray]:
+    """Its piece and its rows: neither the best nor the worst case. Without subjects, the pieces take their place."""
     candidates = []
     for piece in pieces:
-        dataset, rows = piece.dataset, piece.rows
-        outputs = piece.model.outputs(dataset.features, rows)
+        model, dataset, rows = piece
+        answers = answers_on(model, dataset, rows)
         if dataset.target.classes:
-            errors = outputs.argmax(axis=1) != dataset.labels(rows)
+            errors = answers.choices != dataset.labels(rows)
         else:
-            errors = np.abs(outputs - dataset.targets[rows])[:, 0]
+            errors = np.abs(answers.outputs - dataset.targets[rows])[:, 0]
         subjects = np.zeros(len(rows), np.int32) if dataset.subjects is None else dataset.subjects[rows]
         order = subjects.argsort(kind="stable")
         for own in np.split(order, np.flatnonzero(np.diff(subjects[order])) + 1):
-            candidates.append((errors[own].mean(), piece._replace(rows=rows[own])))
+            candidates.append((errors[own].mean(), (piece, rows[own])))
     return sorted(candidates, key=lambda candidate: candidate[0])[len(candidates) // 2][1]
 
 
-def _most_varied(piece: HeldOut, samples: int) -> HeldOut:
-    """The unbroken stretch with the most changes of label, and of those the longest. The answers play no part."""
-    rows, starts = piece.rows, piece.dataset.window_starts
-    assert starts is not None
+def _most_varied(dataset: Dataset, rows: np.ndarray, samples: int) -> tuple[int, int]:
+    """The first and last window's start in the unbroken stretch with the most changes of label, or else the longest."""
+    assert dataset.window_starts is not None
+    starts = dataset.window_starts[rows]
     breaks = np.r_[0, np.cumsum(np.diff(rows) > 1)]
-    ends = np.minimum(starts[rows].searchsorted(starts[rows] + samples), breaks.searchsorted(breaks, side="right"))
-    changes = np.r_[0, np.cumsum(np.diff(piece.dataset.labels(rows)) != 0)]
+    ends = np.minimum(starts.searchsorted(starts + samples), breaks.searchsorted(breaks, side="right"))
+    changes = np.r_[0, np.cumsum(np.diff(dataset.labels(rows)) != 0)]
     best = np.lexsort((np.arange(len(rows)) - ends, changes - changes[ends - 1]))[0]
-    return piece._replace(rows=rows[best : ends[best]])
+    return starts[best], starts[ends[best] - 1]
 
 
-def _with_mixed(piece: HeldOut, size: int) -> _Windows:
-    """A device also answers the windows in which the label changes."""
-    dataset, rows = piece.dataset, piece.rows
-    mixed, all_starts = dataset.mixed_windows, dataset.window_starts
-    assert all_starts is not None
-    starts, values, truth = all_starts[rows], dataset.features.values[:, rows], _truth(dataset, rows)
-    if mixed:
-        is_added = (mixed.starts > starts[0]) & (mixed.starts < starts[-1]) & (mixed.labels >= 0)
-        is_added &= ~np.isin(mixed.starts, starts) & ~is_within(mixed.starts, np.delete(all_starts, rows), size - 1)
-        starts = np.r_[starts, mixed.starts[is_added]]
-        values = np.hstack([values, mixed.values[:, is_added]])
-        truth = np.r_[truth, np.array(mixed.classes, object)[mixed.labels[is_added]]]
-    order = starts.argsort()
-    return _Windows(starts[order], Features(dataset.features.columns, values[:, order]), truth[order])
-
-
-def _truth(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
-    classes = dataset.target.classes
-    return np.array(classes, object)[dataset.labels(rows)] if classes else dataset.targets[rows, 0]
-
-
-def _answers(piece: HeldOut, features: Features) -> list[str | None] | list[float]:
-    outputs, classes = piece.model.outputs(features), piece.model.target.classes
-    return (np.array(classes, object)[outputs.argmax(axis=1)] if classes else outputs[:, 0]).tolist()
+def _windows(piece: HeldOut) -> _Windows:
+    """For classes also those in which the label changes, since a device answers them too."""
+    model, dataset, rows = piece
+    if dataset.target.classes:
+        windows, choices = answered_windows(piece)
+        names = np.array([*windows.classes, None], object)
+        return _Windows(windows.starts, windows.observed.features, names[windows.labels], names[choices])
+    assert dataset.window_starts is not None
+    answers = answers_on(model, dataset, rows)
+    values = answers.outputs[:, 0].astype(object)
+    values[answers.is_unknown] = None
+    features = observed_rows(dataset, rows).features
+    return _Windows(dataset.window_starts[rows], features, dataset.targets[rows, 0], values)
 
 
 def _listed(values: np.ndarray) -> list[float | None]:

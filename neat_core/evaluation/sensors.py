@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from neat_core.data.dataset import Dataset
+from neat_core.data.dataset import Column, Dataset
+from neat_core.data.reading import Recipe
 from neat_core.data.recipes import source_columns
 
 Groups = dict[str, list[str]]  # the members of each, by its name
@@ -20,10 +21,15 @@ def columns_by_channel(dataset: Dataset) -> Groups:
     columns, recipe = dataset.features.columns, dataset.recipe
     groups: Groups = {channel.name: [] for channel in recipe.features.channels} if recipe.features else {}
     for column in columns:
-        sources = [source.name for source in source_columns([column], recipe)]
-        for channel in sources if recipe.windows else [_without_statistic(column.name)]:
+        for channel in channels_of(column, recipe):
             groups.setdefault(channel, []).append(column.name)
     return groups
+
+
+def channels_of(column: Column, recipe: Recipe) -> list[str]:
+    if recipe.windows:
+        return [source.name for source in source_columns([column], recipe)]
+    return [_without_statistic(column.name)]
 
 
 def sensors_of(channels: Sequence[str], joined: Sequence[str] = ()) -> Groups:

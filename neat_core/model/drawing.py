@@ -39,7 +39,7 @@ class Size(NamedTuple):
     numbers_inputs: bool  # whether inputs are only numbered, if their names take more than a line
 
 
-WIDE = Size(980, links=1500, hidden=300, input_letters=66, output_letters=26, numbers_inputs=False)
+WIDE = Size(980, links=1500, hidden=300, input_letters=76, output_letters=26, numbers_inputs=False)
 NARROW = Size(350, links=500, hidden=60, input_letters=16, output_letters=20, numbers_inputs=True)
 
 

@@ -73,7 +73,8 @@ def test_names_stay_text_in_the_results_and_the_report(two_targets):
 @pytest.mark.system
 @pytest.mark.parametrize("width", [380, 1200])
 def test_the_report_fits_the_window_and_links_to_every_run(two_targets, width):
-    facts = "[page.documentElement.scrollWidth, [...page.links].map(link => decodeURIComponent(link.pathname))]"
+    paths = "[...page.querySelectorAll('#runs a')].map(link => decodeURIComponent(link.pathname))"
+    facts = f"[page.documentElement.scrollWidth, {paths}]"
     used, links = ask(two_targets / "report.html", width, facts)
     assert used <= width
     assert sorted(links) == sorted(map(str, two_targets.glob("*/report.html")))

@@ -1,92 +1,12 @@
-import json
 import re
 import shutil
 import signal
-from dataclasses import replace
-from html import unescape
+from xml.etree import ElementTree
 
-import numpy as np
-import pandas as pd
 import pytest
 
-from jobs.report.run import write_report
-from jobs.storage.folder import RunFolder
-from tests.awkward import random_model
-from tests.browser import ask
-from tests.forked import Command, generations_logged, metrics_of, model_of, sets, summary_of, train, wait_until
-
-NAMES = [
-    "</script>",
-    "$x$",
-    "*/",
-    "<img src=x onerror=alert(1)>",
-    "</style></svg>&amp;",
-    "{{ 7*7 }}",
-    "日本" + "w" * 90,
-]
-
-
-def text_of(run):
-    page = re.sub("<style>.*?</style>", "", (run / "report.html").read_text(), flags=re.DOTALL)
-    return " ".join(unescape(re.sub("<[^>]*>", " ", page)).split())
-
-
-def table(folder, rows=700):
-    """The same awkward names for columns, classes and subjects."""
-    random = np.random.default_rng(0)
-    frame = pd.DataFrame(random.normal(size=(rows, len(NAMES))), columns=NAMES)
-    frame["<i>label"] = np.array(NAMES)[frame.to_numpy().argmax(axis=1)]
-    frame["who"] = random.choice(NAMES, rows)
-    frame.to_parquet(folder / "table.parquet")
-    return folder / "table.parquet"
-
-
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("report")
-    settings = {"data.subject": "who", "data.test_share": 0.3, "baselines": "true", "training.steps": 50}
-    train(folder / "<b>run", settings, data=table(folder), target="<i>label").wait(0)
-    return folder / "<b>run"
-
-
-def enlarge(run, generations=5000, subjects=3000, classes=300):
-    """Rewrite a run folder as a far larger run would have left it."""
-    random, lines = np.random.default_rng(0), metrics_of(run)
-    with (run / "metrics.jsonl").open("w") as file:
-        for generation in range(1, generations + 1):
-            sizes = {str(generation // 3 + species): int(random.integers(1, 30)) for species in range(100)}
-            print(
-                json.dumps(lines[generation % 7] | {"generation": generation, "species_sizes": sizes}),
-                file=file,
-            )
-    model = random_model(inputs=400, hidden=400, classes=classes, connections=10_000)
-    model = replace(model, networks=model.networks * 4)
-    (run / "model.json").write_text(model.to_json())
-    names, people = model.target.classes, [f"person {number}" for number in range(subjects)]
-    start, summary, balance = (
-        json.loads((run / f"{name}.json").read_text()) for name in ("start", "summary", "balance")
-    )
-    start["data"]["target"]["classes"], start["data"]["subjects"], start["split"]["test"]["subjects"] = (
-        names,
-        people,
-        people,
-    )
-    summary["scores"]["test"] |= {
-        "confusion": random.integers(50, size=(classes, classes)).tolist(),
-        "recall_by_class": {name: random.random() for name in names},
-        "by_subject": {name: {"balanced_accuracy": random.random()} for name in people},
-    }
-    for moment in "before", "after":
-        balance[moment]["counts"] = {person: {names[index % classes]: index + 1} for index, person in enumerate(people)}
-    for name, content in {"start": start, "summary": summary, "balance": balance}.items():
-        (run / f"{name}.json").write_text(json.dumps(content))
-    write_report(RunFolder(run))
-    return run
-
-
-@pytest.fixture(scope="module")
-def large_run(run, tmp_path_factory):
-    return enlarge(shutil.copytree(run, tmp_path_factory.mktemp("large") / "run"))
+from tests.forked import Command, generations_logged, model_of, sets, summary_of, train, wait_until
+from tests.reports import NAMES, numbers_of, table, text_of
 
 
 def test_a_run_ends_with_a_report_that_opens_with_the_answer(run):
@@ -102,21 +22,58 @@ def test_a_run_ends_with_a_report_that_opens_with_the_answer(run):
     assert all(name in opening for name in summary["inputs"])
 
 
-def test_the_report_has_every_part_and_needs_no_other_file(run):
+def test_the_page_needs_no_other_file_and_each_chart_has_its_two(run):
     page = (run / "report.html").read_text()
-    assert [title.split("\n")[0].strip() for title in re.findall("<h3>([^<]*)", page)] == [
-        "Beside the baselines and chance", "The columns it needs", "Confusion matrix", "Recall by class",
-        "Balanced accuracy by subject", "Input importance", "Size against score", "Best fitness",
-        "The champion&#39;s validation loss", "Connections", "Genomes in each species", "Training rows by class",
-        "Training rows by subject",
-    ]  # fmt: skip
-    assert not re.search(r"<[^>]*\b(src|href)=|<(script|link|img)|url\(|@import", re.sub('title="[^"]*"', "", page))
+    charts = {
+        "baselines", "confusion", "mistakes", "classes", "subjects", "importance", "network", "front",
+        "fitness", "loss", "connections", "species", "rows-by-class", "rows-by-subject", "time",
+    }  # fmt: skip
+    files = {f"report-charts/{chart}.{kind}" for chart in charts for kind in ("svg", "csv")}
+    assert set(re.findall(r'<[^>]*href="([^#"]+)"', page)) == files
+    assert {path.relative_to(run).as_posix() for path in run.glob("report-charts/*")} == files
+    assert not re.search(r"<[^>]*\bsrc=|<(script|link|img)|url\([^#]|@import", re.sub('title="[^"]*"', "", page))
     assert " ".join((run / "job.yaml").read_text().split()) in text_of(run)
+
+
+def test_a_chart_stands_alone_with_its_legend_and_names_as_text(run):
+    def texts(chart):
+        return set(ElementTree.parse(run / "report-charts" / f"{chart}.svg").getroot().itertext())
+
+    assert texts("connections") >= {"champion", "mean", "generation", "connections"}
+    assert texts("confusion") >= {"true class", "answer", *NAMES[:3]}
+    assert texts("classes") >= {"recall", "precision", "F1", *NAMES[:-1]}
+
+
+def test_a_charts_numbers_are_those_of_the_summary_and_no_name_is_a_formula(run):
+    scores = summary_of(run)["scores"]["test"]
+    found = {row["class"]: row for row in numbers_of(run, "classes")}
+    assert set(found) == {name.replace("=1+1", "'=1+1") for name in NAMES}
+    for key, column in {"recall_by_class": "recall", "precision_by_class": "precision", "f1_by_class": "F1"}.items():
+        assert float(found["$x$"][column]) == pytest.approx(scores[key]["$x$"])
+
+
+def test_a_run_on_recordings_shows_which_sensor_matters_and_a_timeline(stream_run):
+    first, second = numbers_of(stream_run, "importance-sensors")
+    assert first["sensor"] == "ankle"
+    assert float(first["fall in balanced accuracy"]) > 0.3
+    assert second["sensor"] == "wrist"
+    assert [row["channel"] for row in numbers_of(stream_run, "importance-channels")][0::4] == ["ankle_y"]
+    timeline = numbers_of(stream_run, "timeline")
+    assert [row["truth"] for row in timeline[:15]] == 10 * ["walk"] + 5 * ["freeze"]
+    assert next(row["channel"] for row in timeline if row["channel"]) == "ankle_y"
+
+
+def test_the_methods_give_the_values_that_were_used(stream_run):
+    methods = text_of(stream_run).partition("Methods")[2].partition("To repeat")[0]
+    assert "at 10 Hz were cut into 750 windows of 20 samples (2 s), one every 20 samples (2 s)" in methods
+    assert "300 steps of Adam" in methods
+    assert "auto" not in methods
 
 
 def test_a_huge_run_stays_under_two_megabytes(large_run):
     assert (large_run / "report.html").stat().st_size < 2_000_000
     assert "2,970 more lie between these" in text_of(large_run)
+    assert len(numbers_of(large_run, "subjects")) == 3000
     assert "Commonest mistakes" in text_of(large_run)
 
 
@@ -164,31 +121,13 @@ def test_the_advice_for_repeating_a_timed_run_gives_the_same_model(tmp_path):
     assert model_of(second) == model_of(first)
 
 
-def test_a_run_on_a_fitness_function_reports_its_fresh_trials(tmp_path):
+@pytest.mark.parametrize(("target", "words"), [(-9, "target of -9 was met"), (1, "target of 1 was not met")])
+def test_a_run_on_a_fitness_function_reports_its_fresh_trials_and_its_target(target, words, tmp_path):
     (tmp_path / "goal.py").write_text("def fitness(network, random):\n    return -abs(network([1.0])[0] - 3)\n")
     (tmp_path / "job.yaml").write_text("objective: {function: 'goal:fitness', inputs: 1, outputs: 1}")
-    quick = sets({"cluster.address": "inline", "evolution.generations": 3})
+    quick = sets({"cluster.address": "inline", "evolution.generations": 3, "evolution.target_fitness": target})
     Command("train", tmp_path / "job.yaml", "--out", tmp_path / "run", *quick).wait(0)
     fitness = summary_of(tmp_path / "run")["scores"]["test"]["fitness"]
-    assert "Maximising goal:fitness. Evolution ended after 3 generations" in text_of(tmp_path / "run")
+    assert "Maximising goal:fitness. Evolution ended after" in text_of(tmp_path / "run")
     assert f"{fitness:.4g} fitness" in text_of(tmp_path / "run")
-
-
-@pytest.mark.system
-@pytest.mark.parametrize("width", [360, 1300])
-def test_chromium_shows_names_as_text_and_nothing_sticks_out(run, large_run, width):
-    question = """{
-        texts: ['.confusion tbody th', '#answer .names span', '.drawing .node title', '#data .names span'].map(
-            selector => [...page.querySelectorAll(selector)].map(element => element.textContent)),
-        strays: page.querySelectorAll('script, img, h1 b, header i').length,
-        width: page.documentElement.scrollWidth,
-        empty: [...page.querySelectorAll('svg')].filter(svg => svg.getBBox().width < 100).length,
-        title: page.title,
-    }"""
-    small, large = (ask(folder / "report.html", width, question) for folder in (run, large_run))
-    classes, columns, nodes, subjects = small["texts"]
-    assert set(classes) == set(columns) == set(subjects) == set(NAMES)
-    assert set(nodes) >= set(NAMES)
-    assert small["title"].startswith("<b>run")
-    for seen in small, large:
-        assert (seen["strays"], seen["empty"], seen["width"]) == (0, 0, width)
+    assert words in text_of(tmp_path / "run")

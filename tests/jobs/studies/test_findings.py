@@ -5,7 +5,7 @@ from sklearn.metrics import r2_score
 
 from jobs.studies.findings import find
 from jobs.studies.plan import PlanEntry
-from jobs.studies.printout import remarks
+from jobs.studies.printout import remarks, verdicts
 from jobs.studies.results import Result
 from neat_core.data.dataset import Dataset, Features, Target
 from neat_core.evaluation.scores import scores
@@ -33,7 +33,6 @@ def test_the_interval_is_over_subjects_however_many_seeds_there_are():
     [found] = find(result(p, mean + seed / 100, seed=seed + 1) for p, mean in means.items() for seed in (-1, 0, 1))
     assert found.leader.mean == pytest.approx(0.64)
     assert found.leader.interval == pytest.approx(stats.ttest_1samp(list(means.values()), 0).confidence_interval())
-    assert found.confusion == [[27, 9], [0, 18]]
 
 
 def test_an_interval_keeps_to_the_scores_that_are_possible():
@@ -70,6 +69,19 @@ def test_the_choice_within_a_fold_uses_no_other_folds_validation():
     [found] = find(result(*run) for run in runs)
     assert found.leader.by_unit == {"p": 0.1, "q": 0.3}
     assert found.chosen_by_fold.by_unit == {"p": 0.1, "q": 0.4}
+
+
+def test_the_figure_to_quote_is_the_one_compared_with_the_baselines():
+    runs = [("p", 0.1, 0.9, "a"), ("p", 0.2, 0.5, "b"), ("q", 0.3, 0.5, "a"), ("q", 0.4, 0.6, "b")]
+    [found] = find(result(*run, baseline=0.2) for run in runs)
+    assert (found.quoted.mean, found.leader.mean) == (0.25, 0.2)
+    assert verdicts(found)[0].startswith("Whether the method beats line is unclear: the difference is +0.050 (95%")
+
+
+@pytest.mark.parametrize(("baseline", "words"), [(0.5, "The method beats line"), (0.9, "The method loses to line")])
+def test_a_clear_difference_is_called_so(baseline, words):
+    [found] = find(result(p, score, baseline=baseline) for p, score in {"p": 0.7, "q": 0.71, "r": 0.72}.items())
+    assert verdicts(found)[0].startswith(words)
 
 
 def test_without_folds_the_unit_is_the_seed():

@@ -1,0 +1,127 @@
+"""A paragraph for a paper's methods, with the values that the run really used."""
+
+from collections.abc import Iterator, Sequence
+
+from jobs.job import Job
+from jobs.storage.records import Start, Summary
+from jobs.text import words
+from neat_core.data.tiles import tiles_for
+from neat_core.model.model import Model
+from neat_core.names import counted, listed
+from neat_core.settings.schema import GrowthSettings, TrainingSettings
+from neat_core.simd.lanes import WIDTH
+
+_SCALINGS = {
+    "robust": "Inputs were standardised on the training rows, those with heavy tails after a robust squashing.",
+    "standard": "Inputs were standardised on the training rows.",
+    "none": "Inputs were not scaled.",
+}
+_BALANCES = {"weights": "weighted", "subsample": "subsampled"}
+_OPTIMIZERS = {"adam": "Adam", "sgd": "stochastic gradient descent"}
+
+
+def methods(job: Job, start: Start, summary: Summary, model: Model) -> str:
+    version = start["versions"]["neat-cluster"]
+    sentences = [f"The model was made with neat-cluster {version} (preset {job.preset}, seed {job.seed})."]
+    if job.objective:
+        sentences.append(
+            f"A network's fitness was the mean of {counted(job.objective.trials, 'trial')} of {job.objective.function}."
+        )
+        sentences += _evolution(job, summary)
+    else:
+        used = summary.get("used", {})  # runs of format 1 lack it
+        training = job.training.model_copy(update=used.get("training"))
+        growth = job.growth.model_copy(update=used.get("growth"))
+        sentences += [*_data(job, start, model), *_split(start), *_preparation(job, start), *_evolution(job, summary)]
+        sentences += [*_training(training, growth), *_finishing(training, summary, model)]
+    members = f" in {len(model.networks)} networks, whose answers are averaged" if len(model.networks) > 1 else ""
+    inputs = counted(len(model.encoding.inputs), "input")
+    sentences.append(f"The result reads {inputs} and has {counted(model.connections, 'connection')}{members}.")
+    if baselines := [words(name) for name in summary["baselines"]]:
+        given = ", given each channel's mean, standard deviation, minimum and maximum" if model.recipe.features else ""
+        sentences.append(f"It was compared with {_joined(baselines)} on the same split{given}.")
+    return " ".join(sentences)
+
+
+def _data(job: Job, start: Start, model: Model) -> Iterator[str]:
+    data, recipe = start["data"], model.recipe
+    whose = f" from {counted(len(data['subjects']), 'subject')}" if data["subjects"] else ""
+    classes = len(data["target"]["classes"])
+    target = f"{classes:,} classes" if classes else counted(len(data["target"]["columns"]), "numeric target")
+    if (windows := recipe.windows) is None:
+        columns = counted(len(data["columns"]), "column")
+        yield f"The data were {counted(data['rows'], 'row')} of {columns}{whose}, with {target}."
+        return
+    rate = recipe.samples_a_second
+    size, stride = (
+        counted(samples, "sample") + (f" ({samples / rate:.4g} s)" if rate else "")
+        for samples in (windows.size, windows.stride)
+    )
+    recordings = f"Recordings{whose}{f' at {rate:.5g} Hz' if rate else ''}"
+    yield f"{recordings} were cut into {counted(data['rows'], 'window')} of {size}, one every {stride}, with {target}."
+    if recipe.features is None:
+        yield f"A window was described by each channel's {_joined(windows.statistics)}."
+    elif not job.start_from:
+        search = job.features
+        rounds = f"evolved over {counted(search.rounds, 'round')}" if search.rounds else "chosen from a fixed bank"
+        channels = counted(len(recipe.features.channels), "channel")
+        yield f"Features, each a pooling of a filtered mix of the {channels}, were {rounds} on training windows."
+
+
+def _split(start: Start) -> Iterator[str]:
+    split = start["split"]
+    parts = {"training": split["train"], "validation": split["validation"], "the test": split["test"]}
+    shares = []
+    for name, part in parts.items():
+        whose = f" of {counted(len(part['subjects']), 'subject')}" if part["subjects"] else ""
+        if part["rows"]:
+            shares.append(f"{counted(part['rows'], 'row')}{whose} for {name}")
+    yield f"The split had {_joined(shares)}."
+
+
+def _preparation(job: Job, start: Start) -> Iterator[str]:
+    if job.start_from:
+        yield "The run adapted a saved model, and kept its inputs and their scaling."
+    else:
+        yield _SCALINGS[job.data.scaling]
+    present = {"classes": start["data"]["target"]["classes"], "subjects": start["data"]["subjects"]}
+    if job.data.balance != "none" and (kinds := [kind for kind, names in present.items() if len(names) > 1]):
+        yield f"Training rows were {_BALANCES[job.data.balance]} to balance the {_joined(kinds)}."
+
+
+def _evolution(job: Job, summary: Summary) -> Iterator[str]:
+    yield (
+        f"NEAT (Stanley and Miikkulainen, 2002) evolved a population of {job.evolution.population:,} networks, aiming "
+        f"at {job.species.target} species, for {counted(summary['generations'], 'generation')}; it ended because "
+        f"{summary['stop_reason']}. Hidden nodes could be {_joined(job.network.activations, 'or')}."
+    )
+
+
+def _training(training: TrainingSettings, growth: GrowthSettings) -> Iterator[str]:
+    if training.steps:
+        steps = "" if training.steps == "auto" else f"{counted(training.steps, 'step')} of "
+        rate = f"{training.rate:g}"
+        if training.rate_spread > 1:
+            rate += f", divided for each network by a random number from 1 to {training.rate_spread:g}"
+        yield (
+            f"Each new network was trained by {steps}{_OPTIMIZERS[training.optimizer]} on batches of "
+            f"{tiles_for(training.batch_rows) * WIDTH:,} rows, at a learning rate of {rate}."
+        )
+    if guided := [name for name, share in (("grown", growth.grow_share), ("pruned", growth.prune_share)) if share]:
+        yield f"Connections were {_joined(guided)} by their gradients."
+    if growth.price:
+        yield f"Fitness included a price on size (growth.price {growth.price:g})."
+
+
+def _finishing(training: TrainingSettings, summary: Summary, model: Model) -> Iterator[str]:
+    has_validation = "validation" in summary["scores"]
+    yield f"The champion was chosen on the {'validation' if has_validation else 'training'} rows."
+    if training.final_steps:
+        rows = "training and validation" if has_validation else "training"
+        yield f"It was refitted on the {rows} rows for {counted(training.final_steps, 'step')}."
+        if training.steps and training.distillation_rounds and len(model.networks) == 1:
+            yield "An ensemble of the run's best networks was then distilled into it."
+
+
+def _joined(names: Sequence[str], word: str = "and") -> str:
+    return names[0] if len(names) == 1 else f"{listed(names[:-1])} {word} {names[-1]}"
