@@ -32,3 +32,7 @@ class MixedWindows(NamedTuple):
     extremes: Extremes | None = None
     recording_starts: np.ndarray = np.zeros(1, np.int64)  # the first sample of each
     samples_a_second: float | None = None
+
+    def breaks_before(self, starts: np.ndarray, stride: int) -> np.ndarray:
+        """Which of some windows begin a recording, or follow one that is not among them."""
+        return np.isin(starts, self.recording_starts) | (np.diff(starts, prepend=starts[:1]) != stride)

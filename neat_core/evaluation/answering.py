@@ -63,6 +63,6 @@ def in_order(dataset: Dataset, rows: np.ndarray, is_added: np.ndarray) -> InOrde
     extremes = Extremes.joined([dataset.extremes.take(rows), mixed.extremes.take(is_added)])
     order = starts.argsort()
     starts = starts[order]
-    begins = np.isin(starts, mixed.recording_starts) | (np.diff(starts, prepend=starts[:1]) != windows.stride)
+    begins = mixed.breaks_before(starts, windows.stride)
     observed = Observed(Features(dataset.features.columns, values[:, order]), extremes.take(order), begins)
     return InOrder(observed, starts, labels[order], dataset.target.classes + unseen, order.argsort()[: len(rows)])

@@ -34,58 +34,60 @@ class Answered(NamedTuple):
     choices: np.ndarray
 
 
-class _Tally(NamedTuple):
-    episodes: int
-    delays: list[int]  # in samples, for each episode that was found
-    false_alarms: int
-    other_windows: int
-    false_windows: int
+class _Timeline(NamedTuple):
+    """The windows of all the parts, so that an episode in two of them counts once."""
+
+    starts: np.ndarray
+    is_labelled: np.ndarray
+    choices: np.ndarray
+    run_firsts: np.ndarray  # of each unbroken run of one choice
+    size: int
+    rate: float  # samples in a unit of delay
+    hours: float | None
 
 
 def event_scores(dataset: Dataset, parts: Sequence[Answered]) -> Events:
-    assert dataset.mixed_windows and dataset.recipe.windows
-    rate = dataset.mixed_windows.samples_a_second
-    samples = sum(int((part.windows.labels >= 0).sum()) for part in parts) * dataset.recipe.windows.stride
-    hours = samples / rate / SECONDS_AN_HOUR if rate else None
-    by_class: dict[str, EventScores] = {}
-    for position, name in enumerate(parts[0].windows.classes):
-        episodes, delays, alarms, others, wrong = zip(*(_tally(dataset, part, position) for part in parts), strict=True)
-        found = np.concatenate(delays)
-        by_class[name] = {
-            "episodes": sum(episodes),
-            "found": len(found),
-            "found_share": len(found) / sum(episodes) if any(episodes) else None,
-            "median_delay": float(np.median(found)) / (rate or 1) if len(found) else None,
-            "false_alarms": sum(alarms),
-            "false_alarms_an_hour": sum(alarms) / hours if hours else None,
-            "false_time_share": sum(wrong) / sum(others) if any(others) else None,
-        }
+    mixed, windows = dataset.mixed_windows, dataset.recipe.windows
+    assert mixed and windows
+    columns = zip(*((part.windows.starts, part.windows.labels, part.choices) for part in parts), strict=True)
+    starts, labels, choices = map(np.concatenate, columns)
+    order = starts.argsort()
+    starts, is_labelled, choices = starts[order], labels[order] >= 0, choices[order]
+    rate = mixed.samples_a_second
+    hours = int(is_labelled.sum()) * windows.stride / rate / SECONDS_AN_HOUR if rate else None
+    run_firsts, _ = runs_of(choices, mixed.breaks_before(starts, windows.stride))
+    timeline = _Timeline(starts, is_labelled, choices, run_firsts, windows.size, rate or 1, hours)
+    episodes = mixed.episodes
+    positions = known_positions(mixed.classes, dataset.target.classes)[0][episodes.labels]
+    by_class = {
+        name: _of_class(timeline, at, episodes.starts[positions == at], episodes.ends[positions == at])
+        for at, name in enumerate(parts[0].windows.classes)
+    }
     return {"hours": hours, "delay_unit": "seconds" if rate else "samples", "by_class": by_class}
 
 
-def _tally(dataset: Dataset, part: Answered, position: int) -> _Tally:
+def _of_class(timeline: _Timeline, position: int, firsts: np.ndarray, ends: np.ndarray) -> EventScores:
     """A window touches an episode if they share a sample. Its answer comes with its last sample."""
-    windows, choices = part
-    assert dataset.mixed_windows and dataset.recipe.windows and windows.observed.begins_recording is not None
-    size, begins = dataset.recipe.windows.size, windows.observed.begins_recording
-    episodes, starts = dataset.mixed_windows.episodes, windows.starts
-    is_own = known_positions(dataset.mixed_windows.classes, dataset.target.classes)[0][episodes.labels] == position
-    firsts, ends = episodes.starts[is_own], episodes.ends[is_own]
-    touches = ends.searchsorted(starts, side="right") < firsts.searchsorted(starts + size)
-    low, high = starts.searchsorted(firsts - size, side="right"), starts.searchsorted(ends)
-    is_scored = low < high
-    firsts, low, high = firsts[is_scored], low[is_scored], high[is_scored]
-
+    starts, is_labelled, choices, run_firsts, size, rate, hours = timeline
     is_called = choices == position
+    touches = ends.searchsorted(starts, side="right") < firsts.searchsorted(starts + size)
+    is_other = is_labelled & ~touches
+    is_false = is_called[run_firsts] & np.logical_or.reduceat(is_other, run_firsts)
+    false_alarms = int((is_false & ~np.logical_or.reduceat(touches, run_firsts)).sum())
+
+    low, high = starts.searchsorted(firsts - size, side="right"), starts.searchsorted(ends)
+    episodes = int((low < high).sum())
     calls = np.append(np.flatnonzero(is_called), len(starts))
     next_call = calls[calls.searchsorted(low)]
     is_found = next_call < high
-    seen_from = np.maximum(firsts, starts[low])  # a held-out stretch may begin within an episode
-    delays = starts[next_call[is_found]] + size - seen_from[is_found]
-
-    is_other = ~touches & (windows.labels >= 0)
-    run_firsts, _ = runs_of(choices, begins)
-    is_false = is_called[run_firsts] & np.logical_or.reduceat(is_other, run_firsts)
-    is_false &= ~np.logical_or.reduceat(touches, run_firsts)
-    counts = is_false.sum(), is_other.sum(), (is_other & is_called).sum()
-    return _Tally(len(firsts), delays.tolist(), *map(int, counts))
+    seen_from = np.maximum(firsts[is_found], starts[low[is_found]])  # a held-out stretch may begin within an episode
+    delays = starts[next_call[is_found]] + size - seen_from
+    return {
+        "episodes": episodes,
+        "found": len(delays),
+        "found_share": len(delays) / episodes if episodes else None,
+        "median_delay": float(np.median(delays)) / rate if len(delays) else None,
+        "false_alarms": false_alarms,
+        "false_alarms_an_hour": false_alarms / hours if hours else None,
+        "false_time_share": float(is_called[is_other].mean()) if is_other.any() else None,
+    }

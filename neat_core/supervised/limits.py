@@ -14,7 +14,6 @@ from neat_core.model.novelty import Check, Measure, Novelty
 from neat_core.model.shares import ByShare
 
 AUTO_SHARE = 0.002
-LEAST_AUTO_MARGIN = 1.5  # a few subjects do not show how much the next may differ
 TAIL = 0.001  # of each class's rows, on each side, so that a few wild rows do not widen the limits
 AXIS_ROOM = 1.5  # a sensor that is worn at another angle moves the signal from one axis to the next
 GROUPS = 8
@@ -53,7 +52,7 @@ def fit_novelty(dataset: Dataset, rows: np.ndarray, columns: Sequence[str], seed
         columns=tuple(columns),
         most_gaps=_most_gaps(extremes, columns, is_table),
         margins=margins,
-        auto_margin=max(margins.at(AUTO_SHARE), LEAST_AUTO_MARGIN),
+        auto_margin=max(margins.at(AUTO_SHARE), _least_margin(dataset, rows)),
     )
 
 
@@ -78,10 +77,10 @@ def with_rare_classes(dataset: Dataset, rows: np.ndarray, most: int, seed: int) 
 
 
 def _of_table(groups: list[tuple[str, ...]]) -> Iterator[Measure]:
-    """Columns that may each be zero are seldom all near it."""
+    """Three columns that may each be zero are seldom all near it."""
     names = tuple(chain(*groups))
     yield from (Measure(figure="level", columns=(name,)) for name in names)
-    yield from (Measure(figure="size", columns=group) for group in dict.fromkeys([*groups, names]) if len(group) > 1)
+    yield from (Measure(figure="size", columns=group) for group in dict.fromkeys([*groups, names]) if len(group) > 2)
 
 
 def _of_windows(groups: list[tuple[str, ...]]) -> Iterator[Measure]:
@@ -95,6 +94,12 @@ def _of_windows(groups: list[tuple[str, ...]]) -> Iterator[Measure]:
     yield from (Measure(figure="size", columns=sensor) for sensor in sensors)
     yield from (Measure(figure="range", columns=sensor) for sensor in sensors if len(sensor) > 1)
     yield from (Measure(figure="range", columns=one, over=other) for one, other in pairwise(sensors))
+
+
+def _least_margin(dataset: Dataset, rows: np.ndarray) -> float:
+    """A few subjects do not show how much the next may differ."""
+    subjects = 1 if dataset.subjects is None else len(np.unique(dataset.subjects[rows]))
+    return float(np.clip(1 + 5 / subjects, 1.2, 1.5))
 
 
 def _groups(dataset: Dataset, rows: np.ndarray) -> list[np.ndarray]:

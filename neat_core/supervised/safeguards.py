@@ -95,6 +95,8 @@ def _sharpness(dataset: Dataset, pieces: Sequence[HeldOut], settings: Settings) 
     """That with the least Brier score, with the rows weighted as in training."""
     classes = len(dataset.target.classes)
     rows, outputs = pooled_outputs(pieces)
+    if len(np.unique(dataset.labels(rows))) < 2:
+        return 1.0  # rows of one class would reward any confidence in it
     weights = validation_weights(dataset, rows, settings.data).astype(np.float64)
     truth = dataset.targets[rows]
     truth = truth[:, None] == np.arange(classes) if truth.ndim == 1 else truth
