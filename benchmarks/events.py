@@ -20,9 +20,10 @@ from jobs.tables import load_dataset
 from jobs.tables.applying import load_labelled
 from neat_core.data.answers import Answers
 from neat_core.data.reading import Reading
+from neat_core.evaluation.answering import Answered
 from neat_core.evaluation.boosting import Boosting
 from neat_core.evaluation.detection import detection
-from neat_core.evaluation.events import Answered, event_scores
+from neat_core.evaluation.events import event_scores
 from neat_core.evaluation.every_window import windows_around
 from neat_core.evaluation.reliability import reliability
 from neat_core.model.adjusting import adjusted

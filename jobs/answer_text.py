@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from jobs.text import cell_text, every_window_words, text_table
-from neat_core.names import listed
+from neat_core.names import counted, listed
 
 if TYPE_CHECKING:
     from neat_core.evaluation.detection import Detection
@@ -77,7 +77,8 @@ def _calibration(found: "Reliability") -> Iterator[str]:
     if top["low"] >= 0.5:
         given = f"{top['low']:g} or more" + (f" for {cell_text(found['of'])}" if found["of"] else "")
         weighted = f", or {top['right']:.0%} at the assumed shares" if shares else ""
-        yield f"Of the {top['rows']:,} rows with {given}, {top['right_unweighted']:.0%} are right{weighted}."
+        right = f"{top['right_unweighted']:.0%} of the time{weighted}"
+        yield f"In the {counted(top['rows'], 'row')} with {given}, that comes true {right}."
 
 
 def _events(events: "Events", positive: str | None) -> Iterator[str]:

@@ -21,7 +21,13 @@ class InOrder(NamedTuple):
     starts: np.ndarray
     labels: np.ndarray  # positions in `classes`, or -1
     classes: tuple[str, ...]  # the dataset's, and then any that only mixed windows have
-    places: np.ndarray  # where the rows are
+    rows: np.ndarray
+    places: np.ndarray  # where those are
+
+
+class Answered(NamedTuple):
+    windows: InOrder
+    choices: np.ndarray
 
 
 def observed_rows(dataset: Dataset, rows: np.ndarray) -> Observed:
@@ -65,4 +71,4 @@ def in_order(dataset: Dataset, rows: np.ndarray, is_added: np.ndarray) -> InOrde
     starts = starts[order]
     begins = mixed.breaks_before(starts, windows.stride)
     observed = Observed(Features(dataset.features.columns, values[:, order]), extremes.take(order), begins)
-    return InOrder(observed, starts, labels[order], dataset.target.classes + unseen, order.argsort()[: len(rows)])
+    return InOrder(observed, starts, labels[order], dataset.target.classes + unseen, rows, order.argsort()[: len(rows)])

@@ -7,8 +7,10 @@ import numpy as np
 
 from neat_core.data.dataset import Dataset
 from neat_core.data.events import runs_of
+from neat_core.data.mixed_windows import Episodes
 from neat_core.data.recipes import known_positions
-from neat_core.evaluation.answering import InOrder
+from neat_core.evaluation.answering import Answered
+from neat_core.evaluation.every_window import own_episodes
 
 SECONDS_AN_HOUR = 3600
 
@@ -27,11 +29,6 @@ class Events(TypedDict):
     hours: float | None  # None if the samples have no rate
     delay_unit: str  # seconds or samples
     by_class: dict[str, EventScores]
-
-
-class Answered(NamedTuple):
-    windows: InOrder
-    choices: np.ndarray
 
 
 class _Timeline(NamedTuple):
@@ -57,18 +54,20 @@ def event_scores(dataset: Dataset, parts: Sequence[Answered]) -> Events:
     hours = int(is_labelled.sum()) * windows.stride / rate / SECONDS_AN_HOUR if rate else None
     run_firsts, _ = runs_of(choices, mixed.breaks_before(starts, windows.stride))
     timeline = _Timeline(starts, is_labelled, choices, run_firsts, windows.size, rate or 1, hours)
-    episodes = mixed.episodes
-    positions = known_positions(mixed.classes, dataset.target.classes)[0][episodes.labels]
-    by_class = {
-        name: _of_class(timeline, at, episodes.starts[positions == at], episodes.ends[positions == at])
-        for at, name in enumerate(parts[0].windows.classes)
-    }
+    positions = known_positions(mixed.classes, dataset.target.classes)[0][mixed.episodes.labels]
+    is_own = own_episodes(dataset, parts)
+    by_class = {}
+    for position, name in enumerate(parts[0].windows.classes):
+        which = positions == position
+        episodes = Episodes(*(field[which] for field in mixed.episodes))
+        by_class[name] = _of_class(timeline, position, episodes, is_own[which])
     return {"hours": hours, "delay_unit": "seconds" if rate else "samples", "by_class": by_class}
 
 
-def _of_class(timeline: _Timeline, position: int, firsts: np.ndarray, ends: np.ndarray) -> EventScores:
+def _of_class(timeline: _Timeline, position: int, episodes: Episodes, is_own: np.ndarray) -> EventScores:
     """A window touches an episode if they share a sample. Its answer comes with its last sample."""
     starts, is_labelled, choices, run_firsts, size, rate, hours = timeline
+    firsts, ends = episodes.starts, episodes.ends
     is_called = choices == position
     touches = ends.searchsorted(starts, side="right") < firsts.searchsorted(starts + size)
     is_other = is_labelled & ~touches
@@ -76,16 +75,16 @@ def _of_class(timeline: _Timeline, position: int, firsts: np.ndarray, ends: np.n
     false_alarms = int((is_false & ~np.logical_or.reduceat(touches, run_firsts)).sum())
 
     low, high = starts.searchsorted(firsts - size, side="right"), starts.searchsorted(ends)
-    episodes = int((low < high).sum())
+    count = int(((low < high) | is_own).sum())  # one that no window reaches is missed
     calls = np.append(np.flatnonzero(is_called), len(starts))
     next_call = calls[calls.searchsorted(low)]
     is_found = next_call < high
     seen_from = np.maximum(firsts[is_found], starts[low[is_found]])  # a held-out stretch may begin within an episode
     delays = starts[next_call[is_found]] + size - seen_from
     return {
-        "episodes": episodes,
+        "episodes": count,
         "found": len(delays),
-        "found_share": len(delays) / episodes if episodes else None,
+        "found_share": len(delays) / count if count else None,
         "median_delay": float(np.median(delays)) / rate if len(delays) else None,
         "false_alarms": false_alarms,
         "false_alarms_an_hour": false_alarms / hours if hours else None,

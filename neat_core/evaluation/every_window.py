@@ -8,8 +8,7 @@ import numpy as np
 from neat_core.data.dataset import Dataset
 from neat_core.data.holding import is_within
 from neat_core.data.mixed_windows import MixedWindows
-from neat_core.evaluation.answering import InOrder, in_order
-from neat_core.evaluation.events import Answered
+from neat_core.evaluation.answering import Answered, InOrder, in_order
 from neat_core.evaluation.held_out import HeldOut
 
 
@@ -35,7 +34,7 @@ def every_window(pieces: Sequence[HeldOut]) -> EveryWindow | None:
     pieces = [piece for piece in pieces if len(piece.rows)]
     if not pieces or pieces[0].dataset.mixed_windows is None:
         return None
-    return pooled_every_window(pieces, list(map(answered_windows, pieces)))
+    return pooled_every_window(pieces[0].dataset, list(map(answered_windows, pieces)))
 
 
 def windows_around(dataset: Dataset, rows: np.ndarray) -> InOrder:
@@ -56,16 +55,23 @@ def answered_windows(piece: HeldOut) -> Answered:
     return Answered(windows, piece.model.answers(windows.observed).choices)
 
 
-def pooled_every_window(pieces: Sequence[HeldOut], parts: Sequence[Answered]) -> EveryWindow:
-    dataset, rows = pieces[0].dataset, np.concatenate([piece.rows for piece in pieces])
-    mixed, starts = dataset.mixed_windows, dataset.window_starts
-    assert mixed and starts is not None
+def own_episodes(dataset: Dataset, parts: Sequence[Answered]) -> np.ndarray:
+    """Which of the dataset's episodes begin in these parts of the recordings."""
+    assert dataset.mixed_windows and dataset.window_starts is not None
+    episodes = dataset.mixed_windows.episodes
+    in_part = _mask(dataset, np.concatenate([part.windows.rows for part in parts]))
+    return _belong(dataset, dataset.window_starts, in_part, episodes.starts, episodes.subjects)
+
+
+def pooled_every_window(dataset: Dataset, parts: Sequence[Answered]) -> EveryWindow:
+    mixed, rows = dataset.mixed_windows, np.concatenate([part.windows.rows for part in parts])
+    assert mixed
     labels = np.concatenate([part.windows.labels for part in parts])
     is_right = (labels == np.concatenate([part.choices for part in parts]))[labels >= 0]
     labels = labels[labels >= 0]
     classes = parts[0].windows.classes
     recall = {classes[label]: float(is_right[labels == label].mean()) for label in np.unique(labels)}
-    is_own = _belong(dataset, starts, _mask(dataset, rows), mixed.episodes.starts, mixed.episodes.subjects)
+    is_own = own_episodes(dataset, parts)
     return {
         "rows": len(labels),
         "mixed_rows": len(labels) - len(pure_rows(dataset, rows)),

@@ -65,10 +65,11 @@ def in_operation(model: Model, pieces: Sequence[HeldOut]) -> Operation:
     if positive:
         found["detection"] = detection(classes, positive, labels, answers)
     shares = model.calibration.shares if model.calibration else None
-    found["calibration"] = reliability(classes, positive if is_pair else None, shares, labels, answers.outputs)
+    judged = positive if is_pair else None
+    found["calibration"] = reliability(classes, judged, shares, dataset.targets[rows], answers.outputs)
     if dataset.mixed_windows:
         parts = [answered_windows(piece) for piece in pieces if len(piece.rows)]
-        found["every_window"] = pooled_every_window(pieces, parts)
+        found["every_window"] = pooled_every_window(dataset, parts)
         found["events"] = event_scores(dataset, parts)
     return found
 

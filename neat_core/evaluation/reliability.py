@@ -24,10 +24,13 @@ class Reliability(TypedDict):
 
 
 def reliability(
-    classes: tuple[str, ...], of: str | None, shares: tuple[float, ...] | None, labels: np.ndarray, outputs: np.ndarray
+    classes: tuple[str, ...], of: str | None, shares: tuple[float, ...] | None, truth: np.ndarray, outputs: np.ndarray
 ) -> Reliability:
+    """`truth` holds labels, or a row of probabilities each."""
+    labels = truth if truth.ndim == 1 else truth.argmax(axis=1)
     judged = outputs.argmax(axis=1) if of is None else np.full(len(labels), classes.index(of))
-    said, is_right = outputs[np.arange(len(labels)), judged].astype(np.float64), labels == judged
+    said = outputs[np.arange(len(labels)), judged].astype(np.float64)
+    is_right = labels == judged if truth.ndim == 1 else truth[np.arange(len(labels)), judged]
     weights = np.ones(len(labels))
     counts = np.bincount(labels, minlength=len(classes))
     if shares:
@@ -40,12 +43,15 @@ def reliability(
         own = places == place
         mean, right = (float(np.average(values[own], weights=weights[own])) for values in (said, is_right))
         error += abs(mean - right) * weights[own].sum() / weights.sum()
-        edges = place / BINS, (place + 1) / BINS
         bins.append(
-            Bin(
-                low=edges[0], high=edges[1], rows=int(own.sum()), said=mean, right=right,
-                right_unweighted=float(is_right[own].mean()),
-            )
-        )  # fmt: skip
+            {
+                "low": place / BINS,
+                "high": (place + 1) / BINS,
+                "rows": int(own.sum()),
+                "said": mean,
+                "right": right,
+                "right_unweighted": float(is_right[own].mean()),
+            }
+        )
     by_name = dict(zip(classes, shares, strict=False)) if shares else None
     return {"of": of, "shares": by_name, "error": float(error), "bins": bins}

@@ -60,9 +60,14 @@ def test_probabilities_are_judged_at_the_shares_that_they_assume():
     assert (found["bins"][-1]["right"], found["bins"][-1]["right_unweighted"]) == pytest.approx((0.9, 9 / 99))
 
 
+def test_probabilities_as_targets_are_what_comes_true():
+    truth = np.array([[0.25, 0.75], [0.65, 0.35]])
+    assert reliability(("no", "yes"), "yes", None, truth, truth)["error"] == 0
+
+
 def test_events_are_found_late_or_missed_and_a_run_of_false_windows_is_one_alarm(tmp_path):
-    truth = "....FFFFFF......F.............FF...."
-    called = "......####............####.........."
+    truth = "....FFFFFF......F.............FF....F"
+    called = "......####............####..........."
     frame = pd.DataFrame({"x": [1 if cell == "#" else -1 for cell in called]})
     frame["label"] = ["freeze" if cell == "F" else "walk" for cell in truth]
     windows = "data.windows={size: 2, stride: 2, statistics: [mean]}"
@@ -70,9 +75,9 @@ def test_events_are_found_late_or_missed_and_a_run_of_false_windows_is_one_alarm
     model, rows = model_of(dataset), np.arange(len(dataset))
     whole = in_operation(model, [HeldOut(model, dataset, rows)])
     assert whole["events"]["by_class"]["freeze"] == {
-        "episodes": 3,
+        "episodes": 4,
         "found": 1,
-        "found_share": 1 / 3,
+        "found_share": 1 / 4,
         "median_delay": 2.0,
         "false_alarms": 1,
         "false_alarms_an_hour": pytest.approx(3600 / 18),
