@@ -29,9 +29,9 @@ class MixedWindows(NamedTuple):
     subjects: np.ndarray
     classes: tuple[str, ...]  # of all samples, so it may have some that the dataset lacks
     episodes: Episodes
-    extremes: Extremes | None = None
-    recording_starts: np.ndarray = np.zeros(1, np.int64)  # the first sample of each
-    samples_a_second: float | None = None
+    extremes: Extremes
+    recording_starts: np.ndarray  # the first sample of each
+    samples_a_second: float | None
 
     def breaks_before(self, starts: np.ndarray, stride: int) -> np.ndarray:
         """Which of some windows begin a recording, or follow one that is not among them."""

@@ -61,7 +61,7 @@ def pooled_answers(pieces: Sequence[HeldOut]) -> tuple[np.ndarray, Answers]:
 def in_order(dataset: Dataset, rows: np.ndarray, is_added: np.ndarray) -> InOrder:
     """`is_added` picks from the dataset's mixed windows. A window that is left out ends a recording."""
     mixed, windows = dataset.mixed_windows, dataset.recipe.windows
-    assert mixed and mixed.extremes and windows and dataset.window_starts is not None and dataset.extremes
+    assert mixed and windows and dataset.window_starts is not None and dataset.extremes
     positions, unseen = known_positions(mixed.classes, dataset.target.classes)
     starts = np.append(dataset.window_starts[rows], mixed.starts[is_added])
     labels = np.append(dataset.labels(rows), np.append(positions, -1)[mixed.labels[is_added]])

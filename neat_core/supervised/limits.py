@@ -12,13 +12,15 @@ from neat_core.evaluation.answering import observed_rows
 from neat_core.evaluation.sensors import sensors_of
 from neat_core.model.novelty import Check, Measure, Novelty
 from neat_core.model.shares import ByShare
+from neat_core.supervised.spans import TAIL, Spans
 
 AUTO_SHARE = 0.002
-TAIL = 0.001  # of each class's rows, on each side, so that a few wild rows do not widen the limits
 AXIS_ROOM = 1.5  # a sensor that is worn at another angle moves the signal from one axis to the next
+MOST_SHARED_MARGIN = 3.0
+LEAST_MARGINS = (1, 3.0), (2, 2.0), (19, 1.5), (np.inf, 1.25)  # up to so many subjects
 GROUPS = 8
-MAX_ROWS = 50_000
-MAX_CELLS = 5_000_000
+MAX_ROWS = 20_000
+MAX_CELLS = 2_000_000
 ROWS_A_CLASS = 200
 
 
@@ -33,20 +35,19 @@ def fit_novelty(dataset: Dataset, rows: np.ndarray, columns: Sequence[str], seed
     rows = with_rare_classes(dataset, rows, most, seed)
     extremes, labels = observed_rows(dataset, rows).extremes, dataset.labels(rows)
     held_out = _groups(dataset, rows)
-    checks, needed = [], np.zeros(len(rows))
-    for measure in measures:
-        figures = measure.of(extremes)
-        sample = _Sample(measure, figures, labels, is_table, AXIS_ROOM if measure.columns in axes else 1)
-        if check := sample.check(np.ones(len(rows), bool)):
-            checks.append(check)
-            for is_out in held_out:
-                if others := sample.check(~is_out):
-                    needed[is_out] = np.maximum(needed[is_out], others.distances(figures[is_out]))
     is_judged = np.zeros(len(rows), bool)
     for is_out in held_out:
         is_judged |= is_out & np.isin(labels, labels[~is_out])  # a class of one subject alone is no new subject's
-    needed = needed[is_judged & np.isfinite(needed)]
-    margins = ByShare.of(needed if len(needed) else np.ones(1))
+    checks, needed = [], np.zeros(len(rows))
+    for measure in measures:
+        sample = Spans(measure, measure.of(extremes), labels, is_table, AXIS_ROOM if measure.columns in axes else 1)
+        if check := sample.check(np.ones(len(rows), bool)):
+            distances = sample.held_out_distances(held_out)
+            # One figure in which subjects differ much, such as a temperature, must not loosen all the others.
+            room = max(_margins(distances[is_judged]).at(AUTO_SHARE) / MOST_SHARED_MARGIN, 1)
+            checks.append(_with_room(check, room))
+            needed = np.maximum(needed, distances / room)
+    margins = _margins(needed[is_judged])
     return Novelty(
         checks=tuple(checks),
         columns=tuple(columns),
@@ -76,6 +77,19 @@ def with_rare_classes(dataset: Dataset, rows: np.ndarray, most: int, seed: int) 
     return np.union1d(shuffled[:most], shuffled[places_in_class(dataset.labels(shuffled)) < ROWS_A_CLASS])
 
 
+def _margins(distances: np.ndarray) -> ByShare:
+    """No margin would admit a stuck sensor, so such rows do not count."""
+    finite = distances[np.isfinite(distances)]
+    return ByShare.of(finite if len(finite) else np.ones(1))
+
+
+def _with_room(check: Check, room: float) -> Check:
+    if room == 1:
+        return check
+    low, high = check.limits(room)
+    return check.model_copy(update={"low": max(low, -1e100), "high": min(high, 1e100)})
+
+
 def _of_table(groups: list[tuple[str, ...]]) -> Iterator[Measure]:
     """Three columns that may each be zero are seldom all near it."""
     names = tuple(chain(*groups))
@@ -99,7 +113,7 @@ def _of_windows(groups: list[tuple[str, ...]]) -> Iterator[Measure]:
 def _least_margin(dataset: Dataset, rows: np.ndarray) -> float:
     """A few subjects do not show how much the next may differ."""
     subjects = 1 if dataset.subjects is None else len(np.unique(dataset.subjects[rows]))
-    return float(np.clip(1 + 5 / subjects, 1.2, 1.5))
+    return next(margin for most, margin in LEAST_MARGINS if subjects <= most)
 
 
 def _groups(dataset: Dataset, rows: np.ndarray) -> list[np.ndarray]:
@@ -119,48 +133,3 @@ def _most_gaps(extremes: Extremes, columns: Sequence[str], is_table: bool) -> in
     if not is_table:
         return seen
     return max(seen, min(max(2 * seen, len(columns) // 4, 1), len(columns) - 1))
-
-
-class _Sample:
-    """One measure's figures, sorted once for all the groups."""
-
-    def __init__(self, measure: Measure, figures: np.ndarray, labels: np.ndarray, is_table: bool, room: float) -> None:
-        self._room = room
-        self._measure = measure
-        is_zero = figures <= 0
-        if measure.figure == "level":
-            self._is_positive = is_table and not is_zero.any()
-        else:  # a sensor may drop out now and then in training too, but some class may be truly flat
-            shares = np.bincount(labels, is_zero) / np.bincount(labels).clip(1)
-            self._is_positive = bool(is_zero.mean() <= AUTO_SHARE and shares.max() <= 0.05)
-        is_known = np.abs(figures) < 1e100
-        known = np.flatnonzero(is_known & ~is_zero if self._is_positive else is_known)
-        self._rows = known[figures[known].argsort()]
-        self._figures, self._labels = figures[self._rows], labels[self._rows]
-        self._by_class = self._labels.argsort(kind="stable")
-
-    def check(self, is_used: np.ndarray) -> Check | None:
-        """None if the figure does not vary."""
-        is_used = is_used[self._rows]
-        figures = self._figures[is_used]
-        if not len(figures) or figures[0] == figures[-1]:
-            return None
-        # Class by class, or a rare one such as a fall would be taken for a fault.
-        by_class = self._figures[self._by_class[is_used[self._by_class]]]
-        counts = np.bincount(self._labels[is_used])
-        counts = counts[counts > 0]
-        ends, cut = counts.cumsum(), (TAIL * counts).astype(np.int64)
-        usual = figures[len(figures) // 2]
-        low, high = by_class[ends - counts + cut].min(), by_class[ends - 1 - cut].max()
-        low, high = low if low < usual else figures[0], high if high > usual else figures[-1]
-        if low == usual:  # nothing lay below, so the other side has to say what is far
-            low = usual * (usual / high) if self._is_positive else usual - (high - usual)
-        if high == usual:
-            high = usual + (usual - low)
-        high += (self._room - 1) * (high - usual)
-        if self._measure.figure == "level":
-            low -= (self._room - 1) * (usual - low)
-        if not -1e100 < low < usual < high < 1e100 or (self._is_positive and low <= 0):
-            return None
-        numbers = {"low": low + 0.0, "usual": usual + 0.0, "high": high + 0.0}  # CPUs sort 0 and -0 differently
-        return Check(**dict(self._measure), **numbers, is_positive=self._is_positive)

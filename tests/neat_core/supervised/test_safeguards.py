@@ -38,6 +38,13 @@ def test_subjects_that_differ_more_get_a_wider_margin():
     assert 1.5 <= alike < 1.6 and apart > 2
 
 
+def test_a_column_in_which_subjects_differ_much_leaves_the_others_limits_tight():
+    owners = np.arange(4).repeat(200)
+    x, noise = np.random.default_rng(0).normal(size=(2, 800))
+    model = guarded(table_of(np.arange(800) % 2, owners, u=x, warmth=noise + np.array([0, 1, 2, -200])[owners]))
+    assert unanswered(model, table_of([0, 0], u=[0, 30], warmth=[-400, 0])).tolist() == [False, True]
+
+
 def test_a_rare_class_far_from_all_other_rows_is_no_fault():
     x = np.random.default_rng(0).normal(size=80_000)
     is_fall = np.arange(len(x)) % 8000 == 0
