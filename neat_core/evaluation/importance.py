@@ -1,19 +1,23 @@
 """Permutation importance: how far the score falls when the columns of a feature, channel or sensor are shuffled."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from neat_core.data.dataset import Dataset, Features
+from neat_core.data.dataset import Dataset
+from neat_core.data.tiles import tiled
 from neat_core.evaluation.held_out import HeldOut
 from neat_core.evaluation.scores import mean_r2
 from neat_core.evaluation.sensors import Groups, columns_by_channel, sensors_of, shared_words
 from neat_core.model.model import Model
+from neat_core.network.loss import TARGET_KINDS
+from neat_core.network.scoring import Rows, summed_answers
 
 MAX_WORK = 20_000_000  # columns × rows × the cost of a row; a larger model gets fewer rows
 MIN_ROWS, MAX_ROWS = 256, 4096
-CELLS_AT_ONCE = 2**22
 
 
 class Group(TypedDict):
@@ -98,25 +102,30 @@ def _shuffled_answers(
     piece: HeldOut, rows: np.ndarray, donors: np.ndarray, groups: Sequence[Collection[str]]
 ) -> list[np.ndarray]:
     """For each group, the classes or values that the model gives these rows when those columns are the donors'."""
-    model, features = piece.model, piece.dataset.features
-    used = {column.name for column in model.used_columns}
-    kept = [index for index, column in enumerate(features.columns) if column.name in used]
-    columns = tuple(features.columns[index] for index in kept)
-    position = {column.name: index for index, column in enumerate(columns)}
-    own, donated = (features.values[np.ix_(np.array(kept), each)] for each in (rows, donors))
-    changes = [tuple(position[name] for name in group if name in used) for group in groups]
-    distinct = list(dict.fromkeys(changes))
-    answers: dict[tuple[int, ...], np.ndarray] = {}
-    step = max(CELLS_AT_ONCE // (len(rows) * (len(columns) + model.target.outputs)), 1)
-    for first in range(0, len(distinct), step):  # many at a call, since each call costs something for every column
-        batch = distinct[first : first + step]
-        copies = np.repeat(own[:, None], len(batch), axis=1)
-        for copy, changed in enumerate(map(list, batch)):
-            copies[changed, copy] = donated[changed]
-        outputs = model.outputs(Features(columns, copies.reshape(len(columns), -1)))
-        said = outputs.argmax(axis=1) if model.target.classes else outputs
-        answers.update(zip(batch, np.split(said, len(batch)), strict=True))
-    return [answers[changed] for changed in changes]
+    model, encoding = piece.model, piece.model.encoding
+    inputs_of = defaultdict(list)
+    for index, each in enumerate(encoding.inputs):
+        inputs_of[encoding.columns[each.column].name].append(index)
+    own, donated = (
+        tiled(encoding.each_input(piece.dataset.features, each), len(encoding.inputs), len(each))
+        for each in (rows, donors)
+    )
+    shuffled = Rows(own.view(), TARGET_KINDS.index(model.target.kind))  # kernels take only read-only tiles
+    own.flags.writeable = True
+
+    @cache
+    def answers(changed: tuple[int, ...]) -> np.ndarray:
+        """Only the changed inputs are copied, so that thousands of columns take seconds."""
+        cells = np.s_[:, list(changed)]
+        intact = own[cells]
+        own[cells] = donated[cells]
+        sums = np.vstack(list(summed_answers(model.networks, shuffled).transpose(0, 2, 1)))[: len(rows)]
+        own[cells] = intact
+        if model.target.classes:
+            return sums.argmax(axis=1)
+        return sums / len(model.networks) * np.array(model.target_scale.spreads) + model.target_scale.centers
+
+    return [answers(tuple(index for name in group for index in inputs_of[name])) for group in groups]
 
 
 def _has_features_of(dataset: Dataset, model: Model) -> bool:

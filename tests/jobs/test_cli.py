@@ -15,6 +15,13 @@ def test_help_loads_nothing_heavy():
     assert not imported & {"matplotlib", "numpy", "numba", "pyarrow", "pydantic", "ray", "rich", "sklearn"}
 
 
+def test_predict_does_not_load_the_plotting_library(tmp_path):
+    files = saved(hand_model(), tmp_path), write(tmp_path / "data.csv", "x,side\n1,01\n")
+    words = [sys.executable, "-X", "importtime", "-m", "jobs", "predict", *files]
+    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    assert "pyarrow" in done.stderr and "matplotlib" not in done.stderr
+
+
 def test_version_names_the_installed_version():
     assert Command("--version").wait(0).out == f"neat-cluster {version('neat-cluster')}\n"
 

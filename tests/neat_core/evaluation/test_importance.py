@@ -5,6 +5,7 @@ import pytest
 
 from neat_core.data.dataset import Column, Dataset, Features, Target
 from neat_core.data.reading import Recipe
+from neat_core.data.tiles import TargetScale
 from neat_core.evaluation.held_out import HeldOut
 from neat_core.evaluation.importance import importances
 from neat_core.signals.features import Channel, Feature, FeatureSet, Source
@@ -86,6 +87,6 @@ def test_folds_with_features_of_their_own_and_one_class_each_pool_by_channel():
 
 def test_for_a_numeric_target_it_is_the_fall_in_r2():
     labelled = copies_of_the_label(["x"])
-    dataset = replace(labelled, target=Target("values", ("y",)), targets=labelled.features.values.T)
-    model = replace(model_of(labelled), target=dataset.target)
+    dataset = replace(labelled, target=Target("values", ("y",)), targets=3 * labelled.features.values.T + 10)
+    model = replace(model_of(labelled), target=dataset.target, target_scale=TargetScale((10,), (3,)))
     assert importances([all_rows(model, dataset)], model, 0)["importance"] == {"x": pytest.approx(2, abs=0.15)}
