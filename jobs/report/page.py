@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from jobs.report.charts import Chart, Table, Timeline
 from jobs.storage.files import write_atomically
-from jobs.tables.writing import _as_text
+from jobs.tables.writing import inert
 from jobs.text import duration, words
 
 CHARTS = "report-charts"  # the folder beside the page
@@ -45,7 +45,7 @@ class Page:
         folder.mkdir(exist_ok=True)
         header, rows = numbers
         with (folder / f"{name}.csv").open("w", encoding="utf-8", errors="replace", newline="") as file:
-            lines = ([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in (header, *rows))
+            lines = ([inert(cell) if isinstance(cell, str) else cell for cell in row] for row in (header, *rows))
             csv.writer(file).writerows(lines)
         (folder / f"{name}.svg").write_text(svg, encoding="utf-8")
         self._drawn[name] = Drawn(Markup(svg), Markup(narrow) if narrow else None)

@@ -106,13 +106,13 @@ def _opened(out: Path | None) -> Iterator[BinaryIO | gzip.GzipFile]:
             yield file
 
 
-def _as_text(cell: str) -> str:
+def inert(cell: str) -> str:
     return "'" + cell if _FORMULA.match(cell) else cell
 
 
 def _header(names: Sequence[str], delimiter: str) -> bytes:
     line = io.StringIO()
-    csv.writer(line, delimiter=delimiter, lineterminator="\n").writerow(map(_as_text, names))
+    csv.writer(line, delimiter=delimiter, lineterminator="\n").writerow(map(inert, names))
     return line.getvalue().encode()
 
 
@@ -122,7 +122,7 @@ def _csv(table: pa.Table, delimiter: str) -> pa.Buffer:
     for index, column in enumerate(columns):
         if column.type in (pa.string(), pa.large_string()) or pa.types.is_dictionary(column.type):
             encoded = column.combine_chunks().dictionary_encode()
-            values = [_as_text(str(value)) for value in encoded.dictionary.to_pylist()]
+            values = [inert(str(value)) for value in encoded.dictionary.to_pylist()]
             needs_quotes |= not set("".join(values)).isdisjoint(f'{delimiter}"\r\n')
             columns[index] = pa.array(values, pa.string()).take(encoded.indices)
     options = pyarrow.csv.WriteOptions(
