@@ -10,7 +10,7 @@ from neat_core.data.recipes import source_columns
 
 Groups = dict[str, list[str]]  # the members of each, by its name
 
-MAX_SHARED_WORDS = 30  # more than these, and the names are no scheme
+MAX_SHARED_WORDS = 30  # with more than these, or only one, the names are no scheme
 _STATISTIC = "mean|avg|median|std|sd|var|min|max|range|rms|mad|iqr|energy|entropy|skew|skewness|kurtosis"
 _WITH_STATISTIC = re.compile(rf"(?:{_STATISTIC})[\W_]+(.+)|(.+?)[\W_]+(?:{_STATISTIC})", re.IGNORECASE)
 _SEPARATORS = "_-. "
@@ -60,7 +60,7 @@ def shared_words(channels: Sequence[str], sensors: Groups) -> Groups:
             by_word[word].append(channel)
     known = [list(channels), *sensors.values()]
     groups = {word: members for word, members in by_word.items() if len(members) > 1 and members not in known}
-    return groups if len(groups) <= MAX_SHARED_WORDS else {}
+    return groups if 1 < len(groups) <= MAX_SHARED_WORDS else {}
 
 
 def _without_statistic(column: str) -> str:

@@ -30,3 +30,4 @@ def test_places_and_kinds_group_the_sensors():
     groups = shared_words(channels, sensors_of(channels))
     assert set(groups) == {"arm", "leg", "acc", "gyro"}
     assert groups["leg"] == channels[4:]
+    assert not shared_words(["ax", "a_norm", "w_norm"], {})
