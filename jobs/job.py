@@ -15,7 +15,7 @@ from jobs.yahni import COUNTERPARTS, read_experiment
 from neat_core.errors import InputError
 from neat_core.objectives.settings import PRESET, ObjectiveSettings, check_applicable
 from neat_core.settings.messages import validated
-from neat_core.settings.presets import Values, merged
+from neat_core.settings.presets import ONE_POPULATION, Values, merged
 from neat_core.settings.schema import Amount, Section, Settings
 
 
@@ -65,6 +65,12 @@ class Job(Settings):
                 raise ValueError("A job with an objective takes neither data.files nor start_from")
         return self
 
+    @model_validator(mode="after")
+    def _adapt_one_population(self) -> Self:
+        if self.start_from and self.data.folds > 1:
+            raise ValueError("start_from adapts one network, so data.folds must be 1")
+        return self
+
     def with_windows(self, **changes: object) -> Self:
         windows = self.data.windows and self.data.windows.model_copy(update=changes)
         return self.model_copy(update={"data": self.data.model_copy(update={"windows": windows})})
@@ -75,7 +81,13 @@ class Job(Settings):
         return self.with_windows(size=size, stride=stride or size // 2)
 
     def as_format_1(self) -> Self:
-        return self.model_copy(update={"data": self.data.as_format_1()})
+        """Such a run had one population, and so its defaults."""
+        unset = {
+            name: {key: value for key, value in own.items() if key not in getattr(self, name).model_fields_set}
+            for name, own in ONE_POPULATION.items()
+        }
+        job = self.changed(merged(unset, {"data": {"folds": 1}}))
+        return job.model_copy(update={"data": job.data.as_format_1()})
 
 
 def load_job(sources: list[str], target: list[str] | None, overrides: list[str]) -> Job:

@@ -13,6 +13,7 @@ WATCH = Path(__file__).parent.parent / "examples" / "watch-small"
 QUICK = {
     "cluster.address": "inline",
     "baselines": "false",
+    "data.folds": 1,
     "evolution.population": 12,
     "evolution.generations": 8,
     "training.steps": 5,

@@ -8,6 +8,7 @@ from neat_core.evolution.ask_tell import Evolution
 from neat_core.genome.arrays import LINK, NODE, Genome, Population
 from neat_core.network.loss import TARGET_KINDS
 from neat_core.network.scoring import Rows
+from neat_core.settings.presets import merged
 from neat_core.settings.schema import Settings
 from neat_core.simd.activations import ACTIVATION_NAMES
 
@@ -29,7 +30,7 @@ RESTLESS = dict.fromkeys(["add_connection", "add_node", "crossover"], 0.7) | {
 
 
 def settings(**sections):
-    return Settings.model_validate(sections)
+    return Settings.model_validate(merged({"data": {"folds": 1}}, sections))
 
 
 def genome(inputs, outputs, links, hidden=(), biases=None):

@@ -49,7 +49,7 @@ _SETTINGS = {
     "legend.handlelength": 1.4,
     "legend.handletextpad": 0.5,
     "legend.columnspacing": 1,
-    "legend.borderaxespad": 0,
+    "legend.borderaxespad": 0.2,
 }
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 _one_at_a_time = threading.Lock()  # Matplotlib is not safe on several threads, and a study's runs end on several

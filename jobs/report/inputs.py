@@ -50,6 +50,8 @@ def importance_basis(summary: Summary) -> str:
     """Which model was measured, and on which rows."""
     if summary["format"] == 1:
         return "on rows that the model has learned, so that most seem to matter little"
+    if "folds" in summary:
+        return "for each fold's network, on the rows that it never met"
     if "validation" in summary["scores"]:
         return "for the champion before the refit, on validation rows"
     return "on test rows"
@@ -63,6 +65,11 @@ def front_charts(summary: Summary, measure: str) -> Iterator[Chart]:
             f"The score on the {part} rows, before the refit. "
             "Each point is a model in the run's front folder, which is chosen by loss."
         )
+        if "folds" in summary:
+            caption = (
+                "Each point is a model in the run's front folder. It has learned every row, "
+                "so the score is that of the folds' networks nearest to it in size."
+            )
         lines = Lines({"front": points}, "connections", measure, log_x=True)
         yield Chart("front", "Size against score", lines, caption)
 

@@ -1,11 +1,13 @@
 """A paragraph for a paper's methods, with the values that the run really used."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from jobs.job import Job
-from jobs.storage.records import Start, Summary
+from jobs.storage.records import PartRecord, SplitRecord, Start, Summary
 from jobs.text import words
 from neat_core.data.tiles import tiles_for
+from neat_core.evaluation.operation import Deciding
 from neat_core.model.model import Model
 from neat_core.names import counted, listed
 from neat_core.settings.schema import GrowthSettings, TrainingSettings
@@ -17,6 +19,7 @@ _SCALINGS = {
     "none": "Inputs were not scaled.",
 }
 _BALANCES = {"weights": "weighted", "subsample": "subsampled"}
+_TEACHERS = {"networks": "networks", "forest": "extremely randomised trees", "linear": "linear models"}
 _OPTIMIZERS = {"adam": "Adam", "sgd": "stochastic gradient descent"}
 
 
@@ -32,18 +35,22 @@ def methods(job: Job, start: Start, summary: Summary, model: Model) -> str:
         used = summary.get("used", {})  # runs of format 1 lack it
         training = job.training.model_copy(update=used.get("training"))
         growth = job.growth.model_copy(update=used.get("growth"))
-        sentences += [*_data(job, start, model), *_split(start), *_preparation(job, start), *_evolution(job, summary)]
-        sentences += [*_training(training, growth), *_finishing(training, summary, model)]
+        has_validation = job.data.validation_share > 0 if "folds" in summary else "validation" in summary["scores"]
+        sentences += [*_data(start, model), *_split(start, job.data.validation_share), *_preparation(job, start, model)]
+        sentences += [*_evolution(job, summary), *_training(training, growth)]
+        sentences += [*_finishing(training, has_validation, model), *_teaching(summary)]
     members = f" in {len(model.networks)} networks, whose answers are averaged" if len(model.networks) > 1 else ""
     inputs = counted(len(model.encoding.inputs), "input")
     sentences.append(f"The result reads {inputs} and has {counted(model.connections, 'connection')}{members}.")
+    if decision := summary.get("decision"):
+        sentences += _answering(decision)
     if baselines := [words(name) for name in summary["baselines"]]:
         given = ", given each channel's mean, standard deviation, minimum and maximum" if model.recipe.features else ""
-        sentences.append(f"It was compared with {_joined(baselines)} on the same split{given}.")
+        sentences.append(f"The score was compared with those of {_joined(baselines)} on the same rows{given}.")
     return " ".join(sentences)
 
 
-def _data(job: Job, start: Start, model: Model) -> Iterator[str]:
+def _data(start: Start, model: Model) -> Iterator[str]:
     data, recipe = start["data"], model.recipe
     whose = f" from {counted(len(data['subjects']), 'subject')}" if data["subjects"] else ""
     classes = len(data["target"]["classes"])
@@ -61,25 +68,42 @@ def _data(job: Job, start: Start, model: Model) -> Iterator[str]:
     yield f"{recordings} were cut into {counted(data['rows'], 'window')} of {size}, one every {stride}, with {target}."
     if recipe.features is None:
         yield f"A window was described by each channel's {_joined(windows.statistics)}."
-    elif not job.start_from:
-        search = job.features
-        rounds = f"evolved over {counted(search.rounds, 'round')}" if search.rounds else "chosen from a fixed bank"
-        channels = counted(len(recipe.features.channels), "channel")
-        yield f"Features, each a pooling of a filtered mix of the {channels}, were {rounds} on training windows."
 
 
-def _split(start: Start) -> Iterator[str]:
+def _split(start: Start, validation_share: float) -> Iterator[str]:
     split = start["split"]
+    if folds := split.get("folds"):
+        yield from _folds(split, folds, validation_share)
+        return
     parts = {"training": split["train"], "validation": split["validation"], "the test": split["test"]}
-    shares = []
-    for name, part in parts.items():
-        whose = f" of {counted(len(part['subjects']), 'subject')}" if part["subjects"] else ""
-        if part["rows"]:
-            shares.append(f"{counted(part['rows'], 'row')}{whose} for {name}")
+    shares = [f"{_size(part)} for {name}" for name, part in parts.items() if part["rows"]]
     yield f"The split had {_joined(shares)}."
 
 
-def _preparation(job: Job, start: Start) -> Iterator[str]:
+def _folds(split: SplitRecord, folds: list[PartRecord], validation_share: float) -> Iterator[str]:
+    if (test := split["test"])["rows"]:
+        yield f"First, {_size(test)} were set aside for the test."
+    subjects = [subject for fold in folds for subject in fold["subjects"]]
+    units = "subjects" if len(subjects) == len(set(subjects)) > 0 else "rows"
+    yield (
+        f"The {'other ' if test['rows'] else ''}{units} were dealt into {len(folds)} folds. For each, a population "
+        "was made without it, in the following way, and scored on it."
+    )
+    if validation_share:
+        yield f"About {validation_share:.0%} of a population's data served for validation."
+
+
+def _size(part: PartRecord) -> str:
+    whose = f" of {counted(len(part['subjects']), 'subject')}" if part["subjects"] else ""
+    return counted(part["rows"], "row") + whose
+
+
+def _preparation(job: Job, start: Start, model: Model) -> Iterator[str]:
+    if (evolved := model.recipe.features) and not job.start_from:
+        rounds = job.features.rounds
+        made = f"evolved over {counted(rounds, 'round')}" if rounds else "chosen from a fixed bank"
+        channels = counted(len(evolved.channels), "channel")
+        yield f"Features, each a pooling of a filtered mix of the {channels}, were {made} on the training windows."
     if job.start_from:
         yield "The run adapted a saved model, and kept its inputs and their scaling."
     else:
@@ -90,9 +114,13 @@ def _preparation(job: Job, start: Start) -> Iterator[str]:
 
 
 def _evolution(job: Job, summary: Summary) -> Iterator[str]:
+    generations = counted(summary["generations"], "generation")
+    fewest = min((fold["generations"] for fold in summary.get("folds", ())), default=summary["generations"])
+    if fewest < summary["generations"]:
+        generations = f"{fewest:,} to {generations}"
     yield (
         f"NEAT (Stanley and Miikkulainen, 2002) evolved a population of {job.evolution.population:,} networks, aiming "
-        f"at {job.species.target} species, for {counted(summary['generations'], 'generation')}; it ended because "
+        f"at {job.species.target} species, for {generations}; it ended because "
         f"{summary['stop_reason']}. Hidden nodes could be {_joined(job.network.activations, 'or')}."
     )
 
@@ -103,6 +131,8 @@ def _training(training: TrainingSettings, growth: GrowthSettings) -> Iterator[st
         rate = f"{training.rate:g}"
         if training.rate_spread > 1:
             rate += f", divided for each network by a random number from 1 to {training.rate_spread:g}"
+        if training.weight_decay:
+            rate += f", with weight decay (training.weight_decay {training.weight_decay:g})"
         yield (
             f"Each new network was trained by {steps}{_OPTIMIZERS[training.optimizer]} on batches of "
             f"{tiles_for(training.batch_rows) * WIDTH:,} rows, at a learning rate of {rate}."
@@ -113,14 +143,37 @@ def _training(training: TrainingSettings, growth: GrowthSettings) -> Iterator[st
         yield f"Fitness included a price on size (growth.price {growth.price:g})."
 
 
-def _finishing(training: TrainingSettings, summary: Summary, model: Model) -> Iterator[str]:
-    has_validation = "validation" in summary["scores"]
+def _finishing(training: TrainingSettings, has_validation: bool, model: Model) -> Iterator[str]:
     yield f"The champion was chosen on the {'validation' if has_validation else 'training'} rows."
     if training.final_steps:
         rows = "training and validation" if has_validation else "training"
         yield f"It was refitted on the {rows} rows for {counted(training.final_steps, 'step')}."
         if training.steps and training.distillation_rounds and len(model.networks) == 1:
-            yield "An ensemble of the run's best networks was then distilled into it."
+            yield "An ensemble of the population's best networks was then distilled into it."
+
+
+def _teaching(summary: Summary) -> Iterator[str]:
+    if teaching := summary.get("teaching"):
+        votes: dict[str, float] = defaultdict(float)
+        for kind, share in teaching["shares"].items():
+            votes[_TEACHERS[kind.split()[0]]] += share
+        teachers = _joined([f"{name} ({share:.0%})" for name, share in votes.items() if share])
+        yield (
+            f"The final network was evolved for {counted(teaching['generations'], 'generation')} on "
+            f"{teaching['blends']:,} blends of two rows from all the folds, labelled by the folds' {teachers}."
+        )
+
+
+def _answering(decision: Deciding) -> Iterator[str]:
+    if decision["unknown_share"]:
+        yield "It gives no answer to a row beyond limits learned from the data, and the scores count that against it."
+    if decision["threshold"] is not None:
+        yield (
+            f"Its threshold for {decision['positive']} is {decision['threshold']:.4g}, set on held-out rows for a "
+            f"false-alarm rate of {decision['false_alarm_rate']:g}."
+        )
+    if decision["smoothing"] > 1:
+        yield f"Each answer is a vote of the last {decision['smoothing']} windows."
 
 
 def _joined(names: Sequence[str], word: str = "and") -> str:

@@ -59,7 +59,7 @@ def _events(events: Events) -> Iterator[Chart]:
     hours = events["hours"]
     columns = (
         Column("episodes", "{:,}"),
-        Column(f"delay, {events['delay_unit']}", "{:.4g}"),
+        Column(f"delay, {events['delay_unit']}", "{:,.2f}" if hours else "{:,.0f}"),
         Column("false alarms an hour", "{:,.1f}") if hours else Column("false alarms", "{:,}"),
     )
     rows = []

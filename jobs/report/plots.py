@@ -50,7 +50,7 @@ def _bars(chart: Bars) -> Axes:
     heights = np.array([3 + LINE * len(name) for name in names])
     places = heights.cumsum() - heights / 2
     rows = [(place, row) for place, row in zip(places, shown, strict=True) if isinstance(row, Bar)]
-    headings = labels([column.heading for column in chart.columns], 12, 2) if chart.more else [[""]]
+    headings = labels([column.heading for column in chart.columns], 14, 2) if chart.more else [[""]]
     cells = [[*chart.figures(row), row.note] for _, row in rows]
     widths = [
         room_for([heading, *([cell] for cell in column)])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import cast
 
 from jobs.answer_text import beside_headline
 from jobs.report.charts import Chart, Table
@@ -16,7 +15,6 @@ from jobs.storage.files import read_json
 from jobs.storage.folder import RunFolder
 from jobs.storage.metrics import read_metrics
 from neat_core.errors import InputError
-from neat_core.evaluation.operation import Operation
 from neat_core.model.drawing import NARROW, draw, input_names, output_names
 from neat_core.model.layout import first_output
 from neat_core.model.model import Model
@@ -40,7 +38,8 @@ def write_report(folder: RunFolder) -> None:
         sections |= {
             "rivals": result.rivals(),
             "scores": result.breakdown(),
-            "operation": operation_charts(cast(Operation, summary)),
+            "folds": result.by_fold(),
+            "operation": operation_charts(summary),
             "timeline": result.timeline(read_json(folder.timeline)),
             "importance": importance_charts(summary, model, result.measure),
             "front": front_charts(summary, result.measure),
@@ -59,7 +58,7 @@ def write_report(folder: RunFolder) -> None:
         summary=summary,
         result=result,
         target=target,
-        remarks=list(beside_headline(result.scores, cast(Operation, summary))) if result else [],
+        remarks=list(beside_headline(result.scores, summary)) if summary and result else [],
         warnings=folder.read_warnings(),
         importance_basis=importance_basis(summary) if summary else "",
         methods=methods(job, start, summary, model) if summary and model else "",

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -11,6 +11,8 @@ from rich.text import Text
 
 from jobs.storage.metrics import Tally
 from jobs.text import duration, figures
+from neat_core.evolution.metrics import Metrics
+from neat_core.names import counted
 from neat_core.settings.schema import EvolutionSettings
 
 LOG_SECONDS = 10
@@ -27,6 +29,14 @@ class Display:
         self.note(text)
 
     def progress(self, tally: Tally, limits: EvolutionSettings, last: bool) -> None:
+        self.show(_progress_facts(tally, limits, last), last)
+
+    def teaching(self, metrics: Metrics, generations: int) -> None:
+        """The progress of the final population, after the folds'."""
+        facts = f"final network, generation {metrics['generation']}/{generations}"
+        self.show([facts, f"{metrics['champion_connections']} connections"], last=False)
+
+    def show(self, facts: Iterable[str], last: bool) -> None:
         pass
 
 
@@ -37,10 +47,10 @@ class LogDisplay(Display):
     def note(self, text: str) -> None:
         print(text, file=sys.stderr, flush=True)
 
-    def progress(self, tally: Tally, limits: EvolutionSettings, last: bool) -> None:
+    def show(self, facts: Iterable[str], last: bool) -> None:
         if last or time.monotonic() >= self._next_line:
             self._next_line = time.monotonic() + LOG_SECONDS
-            self.note(f"{time.strftime('%H:%M:%S')} {', '.join(_progress_facts(tally, limits, last))}")
+            self.note(f"{time.strftime('%H:%M:%S')} {', '.join(facts)}")
 
 
 class LiveDisplay(Display):
@@ -50,8 +60,8 @@ class LiveDisplay(Display):
     def note(self, text: str) -> None:
         self._live.console.print(Text(text), soft_wrap=True)
 
-    def progress(self, tally: Tally, limits: EvolutionSettings, last: bool) -> None:
-        self._live.update(Text(", ".join(_progress_facts(tally, limits, last)), style="bold"))
+    def show(self, facts: Iterable[str], last: bool) -> None:
+        self._live.update(Text(", ".join(facts), style="bold"))
 
 
 @contextmanager
@@ -80,6 +90,8 @@ def _progress_facts(tally: Tally, limits: EvolutionSettings, last: bool) -> Iter
     line = tally.last
     assert line
     yield f"generation {tally.generation}/{limits.generations}"
+    if "populations" in line:
+        yield counted(line["populations"], "population")
     yield best_figures(line["best_fitness"], line["validation_loss"], line.get("champion_fitness"))
     yield f"{line['champion_connections']} connections"
     yield f"{line['species']} species"

@@ -8,26 +8,22 @@ from typing import IO
 
 from cluster.errors import ClusterLost, ShardFailed
 from jobs.errors import Stopped
-from jobs.runs.display import Display
 from jobs.runs.run import Run, RunData
 from jobs.runs.start import changed_versions
 from jobs.runs.stopping import StoppableEvaluator
 from jobs.runs.summary import Baselines, conclude
 from jobs.storage import checkpoints
-from jobs.storage.features import load_features, save_features
 from jobs.storage.files import write_json
 from jobs.storage.folder import RunFolder
 from jobs.storage.metrics import Line, Tally, cut_metrics, read_metrics
 from jobs.storage.records import Summary
 from neat_core.data.balancing import BalanceReport
-from neat_core.data.dataset import Dataset
-from neat_core.data.evolved import with_features
 from neat_core.evaluator import Evaluator
-from neat_core.evolution.loop import Loop
+from neat_core.evolution.loop import Search
 from neat_core.evolution.metrics import Metrics
+from neat_core.evolution.state import State
 from neat_core.names import counted
-from neat_core.supervised.feature_search import evolve_features
-from neat_core.supervised.learner import Learner
+from neat_core.supervised.folds import open_search
 
 IDLE_AFTER_SECONDS = 10  # long enough for the workers' start not to count
 IDLE_BELOW = 0.5
@@ -36,34 +32,38 @@ IDLE_BELOW = 0.5
 def drive(run: Run, data: RunData, evaluator: Evaluator, baselines: Baselines | None = None) -> Summary:
     """Finish the run, or raise with a checkpoint in place. The caller has claimed the folder and called `begin`."""
     stoppable = StoppableEvaluator(evaluator, run.stop)
-    dataset, shared = data.dataset, data.shared
-    if dataset.signal is not None:
-        dataset, shared = _with_evolved_features(run, data, stoppable), None
-    learner = Learner(dataset, data.split, run.job, stoppable, shared, data.table.start_model)
-    balance = learner.table.prepared.balance_report
+    saved = newest_state(run)
+    search = open_search(data.dataset, data.split, run.job, stoppable, data.shared, data.table.start_model, saved)
+    table = search.problem.table
+    if data.dataset.signal is not None and table.dataset.recipe.features and not saved:
+        count = counted(len(table.dataset.recipe.features.by_name), "feature")
+        run.display.note(f"Evolved {'features for each fold' if data.split.folds else count} on the training windows.")
+    balance = table.prepared.balance_report
     write_json(run.folder.balance, balance)
     if "outcome" in balance:
         run.display.note(_describe_subsampling(balance))
-    tally = run_generations(run, learner)
-    run.display.note(f"Evolution ended: {learner.stop_reason}. Refitting and scoring.")
-    return conclude(run, learner, tally, data.dataset, baselines)
+    tally = run_generations(run, search)
+    next_step = "Teaching the final network" if data.split.folds else "Refitting and scoring"
+    run.display.note(f"Evolution ended: {search.stop_reason}. {next_step}.")
+    return conclude(run, search, tally, data, baselines)
 
 
-def _with_evolved_features(run: Run, data: RunData, evaluator: Evaluator) -> Dataset:
-    """The networks in a checkpoint read the features by their position, so a run keeps those that it began with."""
-    if checkpoints.newest_generation(run.folder.checkpoints):
-        return with_features(data.dataset, load_features(run.folder.features))
-    dataset = evolve_features(data.dataset, data.split.train, run.job, evaluator, data.shared)
-    evolved = dataset.recipe.features
-    assert evolved
-    save_features(run.folder.features, evolved)
-    run.display.note(f"Evolved {counted(len(evolved.by_name), 'feature')} on the training windows.")
-    return dataset
+def newest_state(run: Run) -> State | None:
+    def discard(path: Path) -> None:
+        run.display.note(f"The checkpoint {path} is damaged, so its generations are run again.")
+        path.unlink()
+
+    checkpoint = checkpoints.load_newest(run.folder.checkpoints, on_damaged=discard)
+    return checkpoint.state if checkpoint else None
 
 
-def run_generations(run: Run, loop: Loop) -> Tally:
-    """From the newest checkpoint to the last generation."""
-    _restore(loop, run.folder, run.display)
+def run_generations(run: Run, loop: Search) -> Tally:
+    """From where the loop stands to the last generation."""
+    if loop.generation:
+        run.display.note(f"Resuming after generation {loop.generation}.")
+        if changes := ", ".join(changed_versions(run.folder)):
+            run.display.note(f"Since the run began, {changes}. Its model may differ from an unbroken run's.")
+    cut_metrics(run.folder.metrics, loop.generation)
     tally = Tally(read_metrics(run.folder.metrics))
     with run.folder.metrics.open("a") as metrics:
         _evolve(run, loop, _Journal(run.folder, metrics, loop), tally)
@@ -78,23 +78,10 @@ def _describe_subsampling(report: BalanceReport) -> str:
     )
 
 
-def _restore(loop: Loop, folder: RunFolder, display: Display) -> None:
-    def discard(path: Path) -> None:
-        display.note(f"The checkpoint {path} is damaged, so its generations are run again.")
-        path.unlink()
-
-    if checkpoint := checkpoints.load_newest(folder.checkpoints, on_damaged=discard):
-        loop.restore(checkpoint.state)
-        display.note(f"Resuming after generation {loop.generation}.")
-        if changes := changed_versions(folder):
-            display.note(f"Since the run began, {', '.join(changes)}. Its model may differ from an unbroken run's.")
-    cut_metrics(folder.metrics, loop.generation)
-
-
 class _Journal:
     """Writes metrics and checkpoints, such that a checkpoint's lines reach the disk before it does."""
 
-    def __init__(self, folder: RunFolder, metrics: IO[str], loop: Loop) -> None:
+    def __init__(self, folder: RunFolder, metrics: IO[str], loop: Search) -> None:
         self._folder = folder
         self._metrics = metrics
         self._loop = loop
@@ -124,7 +111,7 @@ class _Journal:
             self._saved_at = time.perf_counter()
 
 
-def _evolve(run: Run, loop: Loop, journal: _Journal, tally: Tally) -> None:
+def _evolve(run: Run, loop: Search, journal: _Journal, tally: Tally) -> None:
     on_these_workers = Tally()
     told_idle = False
     ended = loop.stop_reason is not None

@@ -117,6 +117,8 @@ def _read_data(run: Run) -> RunData:
     parts = start.begin(run, data)["split"]
     for note in (*data.split.notes, *(_describe_part(name, parts[name]) for name in PARTS if parts[name]["rows"])):
         run.display.note(note)
+    if folds := data.split.folds:
+        run.display.note(f"Folds: {len(folds)} populations evolve, and each is scored on rows that it never meets.")
     return data
 
 

@@ -12,7 +12,7 @@ from typing import Any, cast
 from cluster.errors import ShardFailed
 from jobs.job import JobObjective
 from jobs.runs import start
-from jobs.runs.driver import run_generations
+from jobs.runs.driver import newest_state, run_generations
 from jobs.runs.run import Run
 from jobs.runs.stopping import StoppableEvaluator
 from jobs.runs.summary import Conclusion, write_summary
@@ -52,6 +52,8 @@ def drive(run: Run, objective: JobObjective, function: FitnessFunction, evaluato
     reporting = _Reporting(evaluator, run.stop)
     problem = ObjectiveProblem(function, objective, run.job, reporting)
     loop = Loop(problem, run.job, reporting)
+    if saved := newest_state(run):
+        loop.restore(saved)
     tally = run_generations(run, loop)
     began = time.perf_counter()
     model = problem.champion().model

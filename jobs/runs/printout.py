@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from jobs.answer_text import beside_headline, class_table, operation_lines
 from jobs.storage.folder import RunFolder
 from jobs.storage.records import Summary
-from jobs.text import cell_text, duration, every_window_words, text_table, words
+from jobs.text import cell_text, duration, text_table, words
 from neat_core.evaluation.intervals import ScoreInterval
 from neat_core.evaluation.scores import Scores, main_key, main_score, single_figures
 from neat_core.names import counted, listed
@@ -13,6 +14,7 @@ from neat_core.names import counted, listed
 MOST_FEATURES = 8
 _CAVEATS = {
     "test": "which the run never saw",
+    "folds": "each answered by a population that never met {it}",
     "validation": "before the refit. They chose the champion, so these scores flatter it",
     "train": "which it learned from, so these scores flatter it",
 }
@@ -53,15 +55,16 @@ def _table_result(summary: Summary, folder: RunFolder) -> Iterator[str]:
     part = summary["scored_on"]
     scores = summary["scores"][part]
     yield from _size(summary)
-    models = {"this model": scores}
+    models = {"the populations" if part == "folds" else "this model": scores}
     if start := summary.get("start_from"):
         models["before adapting"] = start["scores"]
         if start["is_returned"]:
             yield "Adapting did not do better, so this is the model that the run started from."
-    caveat = _CAVEATS[part]
+    by_subject = _has_folds_of_subjects(summary)
+    caveat = _CAVEATS[part].format(it="its subject" if by_subject else "it")
     if part == "test" and folder.read_job().start_from:
         caveat = "which this run never saw, though the model that it started from may have"
-    yield f"\nOn {scores['rows']:,} {part} rows, {caveat}:\n"
+    yield f"\nOn {scores['rows']:,} {'rows' if part == 'folds' else f'{part} rows'}, {caveat}:\n"
     models |= {words(name): found for name, found in summary["baselines"].items()}
     yield from _score_table("", models)
     if any(found["rows"] != scores["rows"] for found in models.values()):
@@ -71,11 +74,31 @@ def _table_result(summary: Summary, folder: RunFolder) -> Iterator[str]:
     if failure := summary["baselines_failure"]:
         yield f"  The baselines could not be fitted: {failure}"
     yield f"\n{headline(scores, summary['interval'])}"
-    yield from every_window_words(summary.get("every_window"))
+    if part == "folds":
+        new = "new subjects" if by_subject else "new rows from the same source"
+        yield f"It estimates the score on {new}, cautiously: the final model has more rows, and teachers."
+    elif (in_folds := main_score(summary["scores"].get("folds", scores))) is not None and "folds" in summary:
+        yield f"Within the other rows, the folds' populations scored {in_folds:.3f}."
+    yield from _differences(summary)
+    yield from beside_headline(scores, summary)
     yield from folder.read_warnings()
     yield from _breakdown(scores)
+    yield from operation_lines(summary)
     yield from _features(summary)
     yield from _front(summary, folder.path)
+
+
+def _has_folds_of_subjects(summary: Summary) -> bool:
+    subjects = [subject for fold in summary.get("folds", ()) for subject in fold["subjects"]]
+    return len(subjects) == len(set(subjects)) > 0
+
+
+def _differences(summary: Summary) -> Iterator[str]:
+    for name, lead in summary.get("differences", {}).items():
+        if lead:
+            verdict = "better" if lead["low"] > 0 else "worse" if lead["high"] < 0 else "no clear difference"
+            interval = f"95% interval {lead['low']:+.3f} to {lead['high']:+.3f}, paired over {lead['over']}"
+            yield f"Against {words(name)}: {lead['mean']:+.3f} ({interval}): {verdict}."
 
 
 def _size(summary: Summary) -> Iterator[str]:
@@ -103,16 +126,16 @@ def _features(summary: Summary) -> Iterator[str]:
 
 def _front(summary: Summary, path: Path) -> Iterator[str]:
     if front := summary["front"]:
-        yield "\nSizes to pick from, scored before the refit (summary.json names their columns):\n"
+        yield "\nSizes to pick from (summary.json names their columns):\n"
         judged_on = "validation" if "validation" in summary["scores"] else "training"
         rows = [(str(path / p["file"]), p["connections"], len(p["inputs"]), p["validation_score"]) for p in front]
         yield from text_table([("model", "connections", "columns", f"{judged_on} score"), *rows])
 
 
 def _breakdown(scores: Scores) -> Iterator[str]:
-    if recalls := scores.get("recall_by_class"):
+    if "recall_by_class" in scores:
         yield ""
-        yield from text_table([("class", "recall"), *recalls.items()])
+        yield from class_table(scores)
     if subjects := scores.get("by_subject"):
         yield ""
         yield from _score_table("subject", subjects)

@@ -114,7 +114,7 @@ def _fixed_settings(job: Job) -> FlatSettings:
 
 def _describe(data: RunData, files: Files) -> Task:
     dataset, split = data.dataset, data.split
-    return {
+    described: Task = {
         "data": {
             "files": files,
             "rows": len(dataset),
@@ -131,6 +131,9 @@ def _describe(data: RunData, files: Files) -> Task:
             "notes": split.notes,
         },
     }
+    if split.folds:
+        described["split"]["folds"] = [_describe_part(dataset, fold.test) for fold in split.folds]
+    return described
 
 
 def _describe_target(target: Target) -> TargetRecord:
@@ -178,6 +181,7 @@ def _checksum(data: RunData) -> str:
         text = re.sub(r'^{"format":\d+', '{"format":1', data.table.start_model.to_json())
         checksum = zlib.crc32(text.encode(), checksum)
     parts = [getattr(data.split, part) for part in PARTS]
+    parts += [getattr(fold, part) for fold in data.split.folds for part in PARTS]
     for array in (*dataset.features.values, dataset.targets, dataset.subjects, dataset.weights, *parts):
         if array is not None:
             checksum = zlib.crc32(np.ascontiguousarray(array).data, checksum)

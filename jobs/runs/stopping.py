@@ -1,17 +1,16 @@
 """Stopping on request: signals set an event, and waiting for the workers ends as soon as it is set."""
 
 import signal
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Any
 
 from jobs.errors import Stopped
 from neat_core.evaluator import Result
+from neat_core.evolution.scheduler import POLL_SECONDS, in_background
 
 SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGUSR1
-POLL_SECONDS = 0.1
 
 
 class Stop:
@@ -69,17 +68,3 @@ class StoppableEvaluator:
     def submit(self, *arguments: Any) -> Any:
         self._stop.check()
         return self._stop.wait_for(in_background(self._evaluator.submit, *arguments)).result()
-
-
-def in_background(function: Callable[..., Result], *arguments: Any) -> Future[Result]:
-    """On a thread that can be abandoned. A pool's threads would hold up the exit."""
-    outcome: Future[Result] = Future()
-
-    def call() -> None:
-        try:
-            outcome.set_result(function(*arguments))
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=call, daemon=True).start()
-    return outcome

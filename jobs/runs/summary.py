@@ -8,65 +8,84 @@ from typing import NamedTuple
 from cluster.errors import ClusterLost
 from jobs.errors import Stopped
 from jobs.report.run import write_report
-from jobs.runs.run import Run
+from jobs.runs.run import Run, RunData
 from jobs.runs.start import FORMAT
-from jobs.runs.stopping import in_background
 from jobs.storage.ending import ending_settings
 from jobs.storage.files import write_atomically, write_json
 from jobs.storage.folder import RunFolder
 from jobs.storage.metrics import Tally
-from jobs.storage.records import FrontEntry, Results, Summary
+from jobs.storage.records import FoldEntry, FrontEntry, Results, Summary
 from neat_core.data.dataset import Column, Dataset
 from neat_core.data.recipes import source_columns
 from neat_core.data.splitting import Split
-from neat_core.evaluation.assessment import assess, scored_rows, scores_on
-from neat_core.evaluation.baselines import score_baselines
+from neat_core.evaluation.assessment import assess, held_out_parts, leads_over, scored_pieces, scores_on
+from neat_core.evaluation.baselines import Baseline, pure_if_any, score_baselines
 from neat_core.evaluation.excerpt import excerpt
 from neat_core.evaluation.held_out import HeldOut
-from neat_core.evaluation.scores import Scores
-from neat_core.evolution.loop import Loop
+from neat_core.evaluation.scores import main_score
+from neat_core.evolution.loop import Search
+from neat_core.evolution.scheduler import in_background
 from neat_core.model.model import Model
 from neat_core.supervised.adaptation import Adaptation
 from neat_core.supervised.finishing import FrontPoint
+from neat_core.supervised.folds import Folds
 from neat_core.supervised.learner import Learner
 
-Baselines = Callable[[Dataset, Split, int], dict[str, Scores]]
+Baselines = Callable[[Dataset, Split, int], dict[str, Baseline]]
 
 
 def conclude(
-    run: Run, learner: Learner, tally: Tally, as_read: Dataset, fit_baselines: Baselines | None = None
+    run: Run, search: Folds | Learner, tally: Tally, data: RunData, fit_baselines: Baselines | None = None
 ) -> Summary:
-    """The baselines get the dataset `as_read`, which has statistics where the model has evolved features."""
+    """The baselines get the dataset as it was read, which has statistics where the model has evolved features."""
     began = time.perf_counter()
-    dataset, split = learner.table.dataset, learner.table.split
-    has_baselines = run.job.baselines and len(split.test) + len(split.validation) > 0
-    baselines = in_background(fit_baselines or score_baselines, as_read, split, run.job.seed) if has_baselines else None
-    model, front = learner.finish()
-    assessment = assess(dataset, split, model, learner.problem.champion(), run.job.seed)
+    split, seed = data.split, run.job.seed
+    has_baselines = run.job.baselines and (split.folds or len(split.test) + len(split.validation))
+    fitting = in_background(fit_baselines or score_baselines, data.dataset, split, seed) if has_baselines else None
+    outcome = search.finish(run.display.teaching) if isinstance(search, Folds) else search.finish()
+    model, dataset = outcome.model, outcome.dataset
+    parts = held_out_parts(dataset, split, model, outcome.held_out)
+    assessment = assess(model, parts, seed)
+    scored_on = assessment["scored_on"]
     # A comparison that fails must not keep a run from finishing.
-    failure = run.stop.wait_for(baselines).exception() if baselines else None
+    failure = run.stop.wait_for(fitting).exception() if fitting else None
     if isinstance(failure, Stopped | ClusterLost):
         raise failure
+    baselines = fitting.result() if fitting and not failure else {}
     results: Results = {
         **assessment,
-        "baselines": baselines.result() if baselines and not failure else {},
+        "baselines": {name: baseline.scores for name, baseline in baselines.items()},
+        "differences": leads_over(baselines, parts[scored_on]),
         "baselines_failure": str(failure) if failure else None,
-        "front": _write_front(run.folder, front),
+        "front": _write_front(run.folder, outcome.front),
         "warnings": run.folder.read_warnings(),
-        "used": learner.problem.used_settings.model_dump(include={"training", "growth"}),
+        "used": search.problem.used_settings.model_dump(include={"training", "growth"}),
     }
-    held_out = HeldOut(model, dataset, split.test)
-    if not len(split.test):
-        held_out = HeldOut(learner.problem.champion(), dataset, split.validation)
     channels = assessment.get("importance_by_channel", {})
-    if len(held_out.rows) and (shown := excerpt([held_out], as_read.signal, channels)):
+    if scored_on != "train" and (shown := excerpt(parts[scored_on], data.dataset.signal, channels)):
         write_json(run.folder.timeline, shown)
-    if isinstance(learner.problem, Adaptation):
-        saved = learner.problem.saved
-        rows = scored_rows(dataset, split, run.job.seed)[assessment["scored_on"]]
-        results["start_from"] = {"scores": scores_on(saved, dataset, rows), "is_returned": model is saved}
+    if isinstance(search, Folds) and outcome.teaching:
+        results["folds"] = list(map(_fold_entry, search.learners, outcome.held_out))
+        results["teaching"] = outcome.teaching
+    if isinstance(search.problem, Adaptation):
+        saved = search.problem.saved
+        [piece] = scored_pieces(scored_on, parts[scored_on], seed)
+        is_returned = model.networks is saved.networks
+        results["start_from"] = {"scores": scores_on(saved, dataset, piece.rows), "is_returned": is_returned}
     conclusion = Conclusion(model, dataset.features.columns, results, time.perf_counter() - began)
-    return write_summary(run, learner, tally, conclusion)
+    return write_summary(run, search, tally, conclusion)
+
+
+def _fold_entry(learner: Learner, held_out: HeldOut) -> FoldEntry:
+    model, dataset, rows = held_out
+    found = scores_on(model, dataset, pure_if_any(dataset, rows))
+    return {
+        "subjects": list(found.get("by_subject", ())),
+        "rows": found["rows"],
+        "score": main_score(found),
+        "connections": model.connections,
+        "generations": learner.generation,
+    }
 
 
 class Conclusion(NamedTuple):
@@ -78,7 +97,7 @@ class Conclusion(NamedTuple):
     seconds: float
 
 
-def write_summary(run: Run, loop: Loop, tally: Tally, conclusion: Conclusion) -> Summary:
+def write_summary(run: Run, loop: Search, tally: Tally, conclusion: Conclusion) -> Summary:
     model = conclusion.model
     inputs = _inputs(model)
     offered, needed = {column.name for column in conclusion.offered}, inputs

@@ -50,7 +50,6 @@ class RunFolder:
         self.lock = path / "driver.lock"
         self.job = path / "job.yaml"
         self.start = path / "start.json"
-        self.features = path / "features.json"
         self.balance = path / "balance.json"
         self.metrics = path / "metrics.jsonl"
         self.checkpoints = path / "checkpoints"
@@ -150,7 +149,6 @@ class RunFolder:
         return [
             self.job,
             self.start,
-            self.features,
             self.balance,
             self.metrics,
             self.checkpoints,

@@ -1,17 +1,21 @@
 """What the JSON files of a run hold. docs/runs.md describes each key."""
 
 from collections.abc import Sequence
-from typing import NotRequired, TypedDict
+from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
 
 from pydantic import JsonValue
 
-from neat_core.evaluation.every_window import EveryWindow
+from neat_core.evaluation.differences import Difference
 from neat_core.evaluation.importance import Group
 from neat_core.evaluation.intervals import ScoreInterval
+from neat_core.evaluation.operation import Operation
 from neat_core.evaluation.scores import Part, Scores
 
+if TYPE_CHECKING:
+    from neat_core.supervised.finishing import Teaching
+
 FlatSettings = dict[str, JsonValue]  # under the keys that `--set` takes
-PARTS: tuple[Part, ...] = "train", "validation", "test"
+PARTS: tuple[Literal["train", "validation", "test"], ...] = "train", "validation", "test"
 
 
 class FileRecord(TypedDict):
@@ -46,6 +50,7 @@ class SplitRecord(TypedDict):
     train: PartRecord
     validation: PartRecord
     test: PartRecord
+    folds: NotRequired[list[PartRecord]]  # the rows that each population is scored on
     notes: Sequence[str]
 
 
@@ -81,25 +86,35 @@ class FrontEntry(TypedDict):
     inputs: list[str]
 
 
+class FoldEntry(TypedDict):
+    subjects: list[str]  # those that its population was scored on
+    rows: int
+    score: float | None
+    connections: int
+    generations: int
+
+
 class StartingModel(TypedDict):
     scores: Scores  # on the part that is `scored_on`
     is_returned: bool  # nothing did better, so it is the run's model
 
 
-class Results(TypedDict):
+class Results(Operation):
     """The part of a summary that depends on the kind of problem."""
 
     objective: NotRequired[str]
     scored_on: Part
     scores: dict[Part, Scores]
     interval: NotRequired[ScoreInterval | None]
-    every_window: NotRequired[EveryWindow | None]
     importance: NotRequired[dict[str, float]]
     importance_by_channel: NotRequired[dict[str, float]]
     importance_by_sensor: NotRequired[dict[str, Group]]
     importance_by_word: NotRequired[dict[str, Group]]
     used: NotRequired[dict[str, FlatSettings]]  # the sections `training` and `growth`, with no `auto` left
     baselines: dict[str, Scores]
+    differences: NotRequired[dict[str, Difference | None]]
+    folds: NotRequired[list[FoldEntry]]
+    teaching: NotRequired["Teaching"]
     baselines_failure: NotRequired[str | None]
     front: list[FrontEntry]
     warnings: NotRequired[list[str]]

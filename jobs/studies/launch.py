@@ -15,11 +15,11 @@ from jobs.runs.run import RunData, Table
 from jobs.runs.stopping import Stop, on_signals
 from jobs.storage import checkpoints
 from jobs.storage.folder import claimed
+from jobs.studies.driver import StudyDriver
 from jobs.studies.folder import StudyFolder
 from jobs.studies.plan import Planned, plan_runs, variants_of
 from jobs.studies.printout import describe_findings
 from jobs.studies.report import write_conclusions
-from jobs.studies.scheduler import Scheduler
 from jobs.studies.sharing import SharedWorkers
 from jobs.studies.tables import read_tables
 from neat_core.errors import InputError
@@ -117,8 +117,9 @@ def _finish_runs(study: Study, folder: StudyFolder, stop: Stop, display: Display
     files = start.describe_files(study.job)
     with started_workers(study.job, stop, display) as evaluator:
         loading.join()
-        workers = SharedWorkers(evaluator, study.tables, stop)
-        Scheduler(folder, workers, files, stop, display).finish(unfinished, study.job.study.concurrent)
+        populations = max(planned.job.data.folds for planned in unfinished)
+        workers = SharedWorkers(evaluator, study.tables, populations, stop)
+        StudyDriver(folder, workers, files, stop, display).finish(unfinished, study.job.study.concurrent)
 
 
 def _is_being_extended(study: StudyFolder) -> bool:

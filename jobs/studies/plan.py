@@ -15,7 +15,7 @@ from jobs.job import Job, overridden
 from jobs.study_settings import StudySettings
 from neat_core.errors import InputError
 from neat_core.settings.messages import validated
-from neat_core.settings.presets import Values, merged, nested
+from neat_core.settings.presets import ONE_POPULATION, Values, merged, nested
 
 MAX_VARIANTS = 1_000
 MAX_RUNS = 10_000
@@ -58,6 +58,8 @@ def variants_of(given: Values) -> list[Variant]:
     """Each is resolved from what the user gave, so that a preset or a generation limit in the grid has its effects."""
     job = validated(Job, given)
     _check(job)
+    if job.data.folds > 1:  # a study compares final models, and only a test part can score those
+        given = merged({"data": ONE_POPULATION["data"]}, given)
     grid = job.study.grid
     targets = job.study.targets or (job.data.targets,)
     # A data.target that is not among the study's targets must not become a feature either.

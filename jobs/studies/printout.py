@@ -72,7 +72,7 @@ def remarks(finding: Finding) -> Iterator[str]:
     if nested := finding.chosen_by_fold:
         span = f" ({interval_text(nested.interval)})" if nested.interval else ""
         yield (
-            f"Choosing within each fold, by its validation rows alone, scores {_score_text(nested.mean)}{span}. "
+            f"Choosing within each fold, without its test rows, scores {_score_text(nested.mean)}{span}. "
             "Quote this figure for the method with its tuning: no test subject had a part in it."
         )
     if failed := [summary["baselines_failure"] for summary in summaries if summary["baselines_failure"]]:

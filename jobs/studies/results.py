@@ -50,7 +50,8 @@ class Result(NamedTuple):
 
     @property
     def validation_score(self) -> float | None:
-        found = self.summary["scores"].get("validation") if self.summary else None
+        scores = self.summary["scores"] if self.summary else {}
+        found = scores.get("folds") or scores.get("validation")
         return main_score(found) if found else None
 
 
@@ -92,7 +93,7 @@ def _abstract(summary: Summary, folder: RunFolder) -> Abstract:
     trained = scores["train"].get("by_subject", {})
     return {
         "scored_on": summary["scored_on"],
-        "scores": {part: found for part, found in scores.items() if part in (summary["scored_on"], "validation")},
+        "scores": {part: found for part, found in scores.items() if part != "train" or len(scores) == 1},
         "baselines": summary["baselines"],
         "baselines_failure": summary["baselines_failure"],
         "connections": summary["connections"],

@@ -1,8 +1,7 @@
 """How a study's runs share one evaluator: its workers, one stored copy of the tables, and the baselines."""
 
-import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import psutil
 
@@ -11,13 +10,11 @@ from jobs.runs.stopping import Stop, StoppableEvaluator
 from jobs.studies.plan import Planned
 from neat_core.data.dataset import Dataset
 from neat_core.data.splitting import Split
-from neat_core.evaluation.baselines import baselines_task
-from neat_core.evaluation.scores import Scores
+from neat_core.evaluation.baselines import Baseline, baselines_task
 from neat_core.evaluator import Done, Evaluator, Handle
+from neat_core.evolution.scheduler import Scheduler
 from neat_core.supervised.feature_search import MOST_FEATURES
 
-RUNS_PER_WORKER = 2  # while one run's driver breeds, another's shard is waiting
-MOST_CONCURRENT = 64  # drivers share the interpreter lock, so more would add nothing
 _MEMORY_SHARE = 0.2  # for the runs' tiles, which must fit into Ray's object store
 
 
@@ -28,55 +25,43 @@ class TableHandle(NamedTuple):
 
 
 class SharedWorkers:
-    def __init__(self, evaluator: Evaluator, tables: list[Table], stop: Stop) -> None:
+    def __init__(self, evaluator: Evaluator, tables: list[Table], populations: int, stop: Stop) -> None:
         """The datasets in `tables` are replaced by views of the stored ones, which frees the originals."""
-        self.evaluator = evaluator
         self.tables = tables
-        self.runs_at_work = 1
-        self.stored = evaluator.share([table.dataset for table in tables])  # one value, so equal parts are stored once
-        views = evaluator.fetch(self.stored)
+        stored = evaluator.share([table.dataset for table in tables])  # one value, so equal parts are stored once
+        views = evaluator.fetch(stored)
         tables[:] = [table._replace(dataset=view) for table, view in zip(tables, views, strict=True)]
         self._stop = stop
-        self._baselines: dict[tuple[Any, ...], dict[str, Scores]] = {}
-        largest = max(_tiled_bytes(table.dataset) for table in tables)
-        self._fit_in_memory = max(int(_MEMORY_SHARE * psutil.virtual_memory().available / largest), 1)
+        self._baselines: dict[tuple[Any, ...], dict[str, Baseline]] = {}
+        largest = populations * max(_tiled_bytes(table.dataset) for table in tables)
+        fit_in_memory = max(int(_MEMORY_SHARE * psutil.virtual_memory().available / largest), 1)
+        self.scheduler = Scheduler(cast(Evaluator, _WithTables(evaluator, stored)), fit_in_memory)
 
-    @property
-    def room_for_runs(self) -> int:
-        return min(RUNS_PER_WORKER * self.evaluator.workers, MOST_CONCURRENT, self._fit_in_memory)
-
-    def baselines(self, planned: Planned, dataset: Dataset, split: Split, seed: int) -> dict[str, Scores]:
+    def baselines(self, planned: Planned, dataset: Dataset, split: Split, seed: int) -> dict[str, Baseline]:
         """Fitted on a worker, where they hold up no other run's driver, and once for all settings with this split."""
         data = planned.job.data
-        key = id(dataset), seed, data.test_subjects, data.test_share, data.validation_share
+        key = id(dataset), seed, data.test_subjects, data.test_share, data.validation_share, data.folds
         if key not in self._baselines:
-            evaluator = StoppableEvaluator(RunEvaluator(self), self._stop)
+            evaluator = StoppableEvaluator(self.scheduler.evaluator, self._stop)
             _, self._baselines[key] = evaluator.submit(baselines_task, TableHandle(planned.table), split, seed)
         return self._baselines[key]
 
 
-class RunEvaluator:
-    """What one run sees. Its tasks and shards can take a `TableHandle` like any other handle."""
+class _WithTables:
+    """An evaluator whose tasks and shards can take a `TableHandle` like any other handle."""
 
-    def __init__(self, shared: SharedWorkers) -> None:
-        self._shared = shared
+    def __init__(self, evaluator: Evaluator, stored: Handle) -> None:
+        self._evaluator = evaluator
+        self._stored = stored
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._shared.evaluator, name)
-
-    @property
-    def workers(self) -> int:
-        """Every shard costs the driver time, so runs cut their generations only as fine as fills the workers."""
-        everyone = self._shared.evaluator.workers
-        return min(math.ceil(RUNS_PER_WORKER * everyone / self._shared.runs_at_work), everyone)
+        return getattr(self._evaluator, name)
 
     def map(self, function: Callable[[Any, Any], Any], shared: Handle, shards: Sequence[Any]) -> list[Done]:
         if not isinstance(shared, TableHandle):
-            return self._shared.evaluator.map(function, shared, shards)
+            return self._evaluator.map(function, shared, shards)
         position = shared.position
-        return self._shared.evaluator.map(
-            lambda datasets, shard: function(datasets[position], shard), self._shared.stored, shards
-        )
+        return self._evaluator.map(lambda datasets, shard: function(datasets[position], shard), self._stored, shards)
 
     def submit(self, function: Callable[..., tuple[Any, Any]], *arguments: Any) -> tuple[Handle, Any]:
         tables = {place: each.position for place, each in enumerate(arguments) if isinstance(each, TableHandle)}
@@ -85,7 +70,7 @@ class RunEvaluator:
         def task(datasets: Sequence[Dataset], *given: Any) -> tuple[Any, Any]:  # local, so workers need not import jobs
             return function(*(datasets[tables[place]] if place in tables else each for place, each in enumerate(given)))
 
-        return self._shared.evaluator.submit(task, self._shared.stored, *others)
+        return self._evaluator.submit(task, self._stored, *others)
 
 
 def _tiled_bytes(dataset: Dataset) -> int:

@@ -12,6 +12,7 @@ import numpy as np
 from neat_core.data.dataset import Column, Features
 from neat_core.errors import InputError
 from neat_core.names import Names
+from neat_core.signals.spans import Span, span_of
 
 Scaling = Literal["robust", "standard", "none"]
 
@@ -36,6 +37,7 @@ class Input:
     limit: float = 1000.0
     offset: float = 0.0
     gain: float = 1.0
+    span: Span | None = None  # of a number
 
     def apply(self, cells: np.ndarray) -> np.ndarray:
         """Of float64 cells only the distance from the centre is rounded, so that a large offset costs no digits."""
@@ -74,7 +76,7 @@ class Encoding:
             gaps = np.isnan(cells)
             known = cells[~gaps]
             if column.categories is None:
-                inputs += _number_inputs(position, known, scaling)
+                inputs += [replace(each, span=span_of(known)) for each in _number_inputs(position, known, scaling)]
             else:
                 codes, counts = np.unique(known.astype(np.int32), return_counts=True)
                 column = Column(column.name, tuple(column.categories[code] for code in codes))
@@ -116,7 +118,7 @@ class Encoding:
                 if column.name not in positions:
                     raise InputError(f"The model needs the column {column.name!r}, which the data does not have.")
                 position = positions[column.name]
-                cells = _recoded(features.values[position, rows], features.columns[position], column)
+                cells = recoded(features.values[position, rows], features.columns[position], column)
             yield each.apply(cells)
 
 
@@ -149,7 +151,7 @@ def _number_inputs(column: int, known: np.ndarray, scaling: Scaling) -> list[Inp
     return [replace(squashed, offset=shortest(u.mean(dtype=np.float64)), gain=shortest(1 / u.std(dtype=np.float64)))]
 
 
-def _recoded(cells: np.ndarray, given: Column, learned: Column) -> np.ndarray:
+def recoded(cells: np.ndarray, given: Column, learned: Column) -> np.ndarray:
     """Translate a table's category codes to the model's. An unseen category gets a code that no input matches."""
     if given.categories == learned.categories or np.isnan(cells).all():
         return cells

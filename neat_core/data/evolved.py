@@ -6,10 +6,22 @@ from dataclasses import replace
 import numpy as np
 
 from neat_core.data.dataset import Column, Dataset, Features
+from neat_core.data.reading import Recipe
 from neat_core.data.recipes import window_features, with_categories
 from neat_core.errors import InputError
 from neat_core.names import listed
 from neat_core.signals.features import FeatureSet
+from neat_core.signals.spans import channel_span
+
+
+def with_spans(recipe: Recipe, dataset: Dataset, signal: Features) -> Recipe:
+    """Evolved features bring their channels' spans. For statistics the samples are dropped, so take them now."""
+    starts, windows = dataset.window_starts, recipe.windows
+    if starts is None or windows is None or dataset.signal is not None:
+        return recipe
+    labels = dataset.labels()
+    spans = {name: channel_span(own, starts, windows.size, labels) for name, own in signal.numbers().items()}
+    return recipe.model_copy(update={"spans": spans})
 
 
 def with_features(

@@ -26,9 +26,7 @@ def whole_subjects(
 
     So does the last one who has a class.
     """
-    classes = int(labels.max()) + 1
-    cells = subjects.astype(np.int64) * classes + labels
-    counts = np.bincount(cells, minlength=(int(subjects.max()) + 1) * classes).reshape(-1, classes)
+    counts = subject_counts(subjects, labels)
     order = random.permutation(np.flatnonzero(counts.any(axis=1)))
     usual = np.array([np.median(own[own > 0]) if own.any() else 1 for own in counts.T])
     has, supplies = counts[order] > 0, counts[order] >= _TOKEN_SHARE * usual
@@ -56,6 +54,13 @@ def whole_subjects(
     return np.isin(subjects, order[is_held])
 
 
+def subject_counts(subjects: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Rows, as (subjects, classes)."""
+    classes = int(labels.max()) + 1
+    cells = subjects.astype(np.int64) * classes + labels
+    return np.bincount(cells, minlength=(int(subjects.max()) + 1) * classes).reshape(-1, classes)
+
+
 def some_rows(dataset: Dataset, rows: np.ndarray, share: float, keep: int, random: np.random.Generator) -> Held:
     """A share of each class, in stretches where neighbours are alike. A rare class gives a row, but keeps `keep`."""
     labels = dataset.labels(rows)
@@ -67,8 +72,7 @@ def some_rows(dataset: Dataset, rows: np.ndarray, share: float, keep: int, rando
     reach = max(gap, overlapping_windows(dataset))
     in_stretches = gap > 0 or dataset.recipe.windows is not None
     taken = np.zeros(len(rows), bool)
-    if gap and 2 * gap * np.count_nonzero(np.diff(labels)) > len(rows):
-        # The classes alternate so quickly that each one's stretches would lie among the others' training rows.
+    if alternate_quickly(labels, gap):
         taken[stretches(np.arange(len(rows)), int(counts.sum()), reach, random)] = True
     for label in np.flatnonzero(sizes):
         own = np.flatnonzero(labels == label)
@@ -80,9 +84,19 @@ def some_rows(dataset: Dataset, rows: np.ndarray, share: float, keep: int, rando
             taken[stretches(own, counts[label], own_reach, random)] = True
         else:
             taken[random.permutation(own)[: counts[label]]] = True
-    is_near = ~taken & is_within(np.arange(len(rows)), np.flatnonzero(taken), gap)
-    is_wiped_out = np.bincount(labels[~taken & ~is_near], minlength=len(sizes)) == 0
-    return Held(taken, is_near & ~is_wiped_out[labels], in_stretches)
+    return Held(taken, beside(taken, labels, gap), in_stretches)
+
+
+def alternate_quickly(labels: np.ndarray, gap: int) -> bool:
+    """Whether each class's own stretches would lie among the training rows of the others."""
+    return bool(2 * gap * np.count_nonzero(np.diff(labels)) > len(labels))
+
+
+def beside(taken: np.ndarray, labels: np.ndarray, gap: int) -> np.ndarray:
+    """Mark the rows within the gap of a taken one, but not the last of their class."""
+    is_near = ~taken & is_within(np.arange(len(labels)), np.flatnonzero(taken), gap)
+    is_wiped_out = np.bincount(labels[~taken & ~is_near], minlength=int(labels.max()) + 1) == 0
+    return is_near & ~is_wiped_out[labels]
 
 
 def overlapping_windows(dataset: Dataset) -> int:

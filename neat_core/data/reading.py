@@ -8,6 +8,7 @@ from neat_core.data.file_format import FileFormat
 from neat_core.data.subjects import SubjectSettings
 from neat_core.settings.schema import DataSection, Section
 from neat_core.signals.features import FeatureSet
+from neat_core.signals.spans import Span
 from neat_core.signals.units import Unit
 from neat_core.signals.windows import WindowSettings
 
@@ -68,6 +69,7 @@ class Recipe(Section):
     headers: tuple[tuple[str, ...], ...] = ()  # those whose names `reading.columns` replaced
     double: bool = False  # whether numbers keep 64 bits
     features: FeatureSet | None = None  # of a window, if they were evolved
+    spans: dict[str, Span] = Field(default_factory=dict)  # of the channels, if the features are statistics
 
     @property
     def samples_a_second(self) -> float | None:

@@ -1,6 +1,8 @@
-"""Setting rows aside for the test and for validation: whole subjects wherever there are enough."""
+"""Setting rows aside for the test, the folds and validation: whole subjects wherever there are enough."""
 
+import copy
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from neat_core.data import format_1_split
 from neat_core.data.copies import originals, people_of, shared_rows
 from neat_core.data.dataset import Dataset
+from neat_core.data.folds import row_folds, subject_folds
 from neat_core.data.holding import Held, some_rows, whole_subjects, without_overlap
 from neat_core.data.neighbours import as_recorded
 from neat_core.data.subjects import find_subject
@@ -17,6 +20,7 @@ from neat_core.settings.schema import DataSettings
 from neat_core.simd.random import Purpose, generator
 
 LACKS_CLASS = "Warning: the {part} part has no row labelled"
+FEWEST_FOR_FOLDS = 10  # distinct rows; with fewer, a fold would have next to nothing to learn from
 
 
 class Split(NamedTuple):
@@ -24,20 +28,27 @@ class Split(NamedTuple):
     validation: np.ndarray
     test: np.ndarray
     notes: tuple[str, ...] = ()
+    folds: tuple["Split", ...] = ()  # each divides `train` anew, and its `test` is what its population is scored on
+
+    @property
+    def learned(self) -> np.ndarray:
+        """What a model has learned from, after its refit."""
+        return np.union1d(self.train, self.validation)
 
 
 def split(dataset: Dataset, settings: DataSettings, seed: int) -> Split:
     random = generator(seed, Purpose.SPLIT)
     if settings.is_format_1:
         train, validation, test = format_1_split.parts_of(dataset, settings, random)
-        notes = []
+        notes, folds = [], []
     else:
         pool = _Pool(dataset, _named_subjects(dataset, settings.test_subjects), random)
         test = pool.take_named() if settings.test_subjects else pool.take_test(settings.test_share)
-        validation = pool.take_validation(settings.validation_share)
+        folds = pool.folds(settings.folds, settings.validation_share)
+        validation = pool.take_validation(0 if folds else settings.validation_share)
         train, notes = pool.rows, pool.notes
     notes += _absent_classes(dataset, {"training": train, "test": test, "validation": validation})
-    return Split(train, validation, test, tuple(notes))
+    return Split(train, validation, test, tuple(notes), tuple(folds))
 
 
 class _Pool:
@@ -87,6 +98,47 @@ class _Pool:
             self.notes.append(f"No subject with {names} can be spared, so training subjects give its validation rows.")
         return self._take("validation", is_held | added.taken, added.gap)
 
+    def folds(self, count: int, validation_share: float) -> list[Split]:
+        """None, if the rows are too few for two. They stay in the pool, for the final model."""
+        if count == 1:
+            return []
+        dealt, unit = self._dealt(count)
+        streams = self._random.spawn(len(dealt))  # or one fold's draws would depend on the rows that it is scored on
+        folds = list(filter(None, map(partial(self._fold, validation_share), dealt, streams)))
+        if len(folds) < 2:
+            self.notes.append("There are too few rows for folds, so one population evolves.")
+            return []
+        if unit != "subject":
+            self.notes.append(f"{self._lack_of_subjects}, so {unit} were split by class for the folds.")
+        labels = self._dataset.labels
+        if len(unscored := np.setdiff1d(labels(self.rows), labels(np.concatenate([fold.test for fold in folds])))):
+            names = listed(self._dataset.target.classes[label] for label in unscored)
+            cause = "Only one subject has" if unit == "subject" else "There are too few rows of"
+            self.notes.append(f"Warning: the folds' score leaves out {names}, which the model learns. {cause} those.")
+        return folds
+
+    def _dealt(self, count: int) -> tuple[list[Held], str]:
+        if self._people is not None:
+            labels = self._dataset.labels(self.rows)
+            if dealt := subject_folds(self._people[self.rows], labels, count, self._random):
+                return dealt, "subject"
+        firsts = self._firsts(np.ones(len(self.rows), bool))
+        if len(firsts) < FEWEST_FOR_FOLDS:
+            return [], "rows"
+        dealt = row_folds(self._dataset, self.rows[firsts], count, self._random)
+        return [self._with_copies(held, firsts) for held in dealt], self._kind_of_rows(dealt[0])
+
+    def _fold(self, validation_share: float, held: Held, random: np.random.Generator) -> Split | None:
+        """A class that its population cannot learn is not scored, as that would say nothing of the final model."""
+        own = copy.copy(self)
+        own.notes, own._random = [], random
+        scored = own._take("scored", held.taken, held.gap)
+        scored = scored[np.isin(self._dataset.labels(scored), self._dataset.labels(own.rows))]
+        if not len(scored):
+            return None
+        validation = own.take_validation(validation_share)
+        return Split(own.rows, validation, scored)
+
     def _whole_subjects(self, share: float, keep: int) -> np.ndarray:
         if self._people is None:
             return np.zeros(len(self.rows), bool)
@@ -94,21 +146,32 @@ class _Pool:
 
     def _take_rows(self, part: str, share: float, keep: int) -> np.ndarray:
         held = self._some_rows(np.ones(len(self.rows), bool), share, keep)
-        cause = f"There are {'no' if self._people is None else 'too few'} subjects to hold out"
         if held.taken.any():
-            what = f"stretches of {self._unit}s" if held.in_stretches else "rows"
-            self.notes.append(f"{cause}, so {what} were split by class for the {part} part.")
+            what = self._kind_of_rows(held)
+            self.notes.append(f"{self._lack_of_subjects}, so {what} were split by class for the {part} part.")
         else:
-            self.notes.append(f"{cause}, and too few rows, so there is no {part} part.")
+            self.notes.append(f"{self._lack_of_subjects}, and too few rows, so there is no {part} part.")
         return self._take(part, held.taken, held.gap)
 
+    @property
+    def _lack_of_subjects(self) -> str:
+        return f"There are {'no' if self._people is None else 'too few'} subjects to hold out"
+
+    def _kind_of_rows(self, held: Held) -> str:
+        return f"stretches of {self._unit}s" if held.in_stretches else "rows"
+
     def _some_rows(self, is_offered: np.ndarray, share: float, keep: int) -> Held:
-        """Only the first of equal rows is drawn, and its copies follow it."""
-        sources = self._sources[self.rows]
+        firsts = self._firsts(is_offered)
+        return self._with_copies(some_rows(self._dataset, self.rows[firsts], share, keep, self._random), firsts)
+
+    def _firsts(self, is_offered: np.ndarray) -> np.ndarray:
+        """Only the first of equal rows is drawn, and its copies follow it. These are positions in the pool."""
         offered = np.flatnonzero(is_offered)
-        firsts = offered[np.sort(np.unique(sources[offered], return_index=True)[1])]
-        firsts = firsts[as_recorded(self._dataset, self.rows[firsts])]
-        held = some_rows(self._dataset, self.rows[firsts], share, keep, self._random)
+        firsts = offered[np.sort(np.unique(self._sources[self.rows[offered]], return_index=True)[1])]
+        return firsts[as_recorded(self._dataset, self.rows[firsts])]
+
+    def _with_copies(self, held: Held, firsts: np.ndarray) -> Held:
+        sources = self._sources[self.rows]
         taken, gap = (np.isin(sources, sources[firsts[marks]]) for marks in (held.taken, held.gap))
         return Held(taken, gap, held.in_stretches)
 

@@ -15,17 +15,18 @@ from sklearn.utils.validation import _check_sample_weight, check_consistent_leng
 
 from neat_core.data.cases import is_cases
 from neat_core.data.dataset import Dataset, Features, Target
+from neat_core.data.observed import Observed
 from neat_core.data.reading import Recipe
 from neat_core.data.splitting import split
 from neat_core.errors import InputError
 from neat_core.estimators.cases import Cases
-from neat_core.estimators.inputs import model_outputs, subjects_of, take_groups, training_features
+from neat_core.estimators.inputs import observed_in, subjects_of, take_groups, training_features
 from neat_core.estimators.settings import EstimatorSettings
 from neat_core.evaluator import Evaluator, ThreadEvaluator, usable_cores
 from neat_core.model.model import Model
 from neat_core.settings.arguments import resolve
 from neat_core.supervised.adaptation import in_terms_of
-from neat_core.supervised.learner import Learner
+from neat_core.supervised.folds import open_search
 
 _LEAST_WEIGHT = 1e-30  # as a share of the largest; scaling up less would overflow a float32
 
@@ -71,6 +72,8 @@ class NEATEstimator(BaseEstimator):
         """`groups` names each row's subject. Whole subjects are then held out to choose the champion."""
         settings = self._settings()
         start = self._start()
+        if start and settings.data.folds > 1:
+            raise InputError("start_from adapts one network, so data.folds must be 1.")
         self.__dict__.pop("model_", None)  # a fit that fails must not leave the old model with the new classes
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
@@ -98,14 +101,22 @@ class NEATEstimator(BaseEstimator):
 
         parts = split(dataset, settings.data, settings.seed)
         with nullcontext(self.evaluator) if self.evaluator else ThreadEvaluator(self._threads()) as evaluator:
-            learner = Learner(dataset, parts, settings, evaluator, start=start)
-            history = list(learner.run())
-            self.model_, self.front_ = learner.finish()
+            search = open_search(dataset, parts, settings, evaluator, start=start)
+            history = list(search.run())
+            outcome = search.finish()
+        self.model_, self.front_ = outcome.model, outcome.front
         self.history_ = history
-        self.n_generations_ = learner.generation
-        self.stop_reason_ = learner.stop_reason
+        self.n_generations_ = search.generation
+        self.stop_reason_ = search.stop_reason
         self._names = names
         return self
+
+    def novelty(self, X: Any) -> np.ndarray:
+        """From 0 to 1 for each row. Above a half it is unlike the training rows, though `predict` still answers."""
+        observed = self._observed(X, for_novelty=True)
+        if self.model_.novelty is None:
+            raise InputError("This model has no limits, since the one that it started from had none.")
+        return self.model_.novelty.of(observed.extremes)
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write the model file that the command line reads."""
@@ -131,12 +142,16 @@ class NEATEstimator(BaseEstimator):
         return BaseEstimator.__sklearn_clone__(copy.copy(self)).set_params(evaluator=self.evaluator)
 
     def _outputs(self, X: Any) -> np.ndarray:
+        features = self._observed(X, for_novelty=False).features
+        return self.model_.outputs(features)
+
+    def _observed(self, X: Any, for_novelty: bool) -> Observed:
         check_is_fitted(self)
         if is_cases(X) and self.model_.recipe.windows:
-            return self.model_.predict_proba(X)
+            return self.model_.observe(X, for_novelty).observed
         if self.model_.recipe.windows:
             raise InputError("This estimator was fitted on windows, so X must be an array of cases × channels × time.")
-        return model_outputs(self, X, self._names, self.model_)
+        return observed_in(self, X, self._names, self.model_)
 
     def _read_target(self, y: Any) -> tuple[Target, np.ndarray]:
         raise NotImplementedError
@@ -157,6 +172,7 @@ class NEATEstimator(BaseEstimator):
             "preset": self.preset,
             "seed": seed if isinstance(seed, numbers.Integral) else check_random_state(seed).randint(2**31),
             "data.test_share": 0,
+            "data.folds": 1 if self.start_from else None,
             "data.validation_share": self.validation_share,
             "data.balance": self._balance(),
             "evolution.population": self.population,

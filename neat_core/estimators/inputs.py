@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 from neat_core.data.cells import holds_numbers
 from neat_core.data.dataset import Column, Features
 from neat_core.data.kinds import Kind, check_categories, common_kind, left_out_notes
+from neat_core.data.observed import Observed
 from neat_core.data.precision import needs_double
 from neat_core.data.reading import Recipe
 from neat_core.data.recipes import gap_markers
@@ -52,18 +53,21 @@ def training_features(
     return Features.from_sheets([sheet], used, text, double), names
 
 
-def model_outputs(estimator: Any, X: Any, names: Sequence[str], model: Model) -> np.ndarray:
-    """The model's own answers. Columns are found by name where `fit` had names too, and else by position."""
+def observed_in(estimator: Any, X: Any, names: Sequence[str], model: Model) -> Observed:
+    """What the model sees. Columns are found by name where `fit` had names too, and else by position."""
     given = _given_names(X) if hasattr(estimator, "feature_names_in_") else None
     columns = tuple(map(Column, names))
     is_plain = columns == model.encoding.columns and not model.recipe.missing  # then no cell needs reading
     if is_plain and given in (None, list(names)) and not _has_text(X):
-        return model.outputs(Features(columns, _numbers(estimator, X, dtype=model.dtype, reset=False).T))
-    if given:
-        return model.predict_proba(X)
-    cells = _columns(X)
-    validate_data(estimator, X, reset=False, skip_check_array=True)
-    return model.predict_proba(dict(zip(names, cells, strict=True)))
+        return Observed(Features(columns, _numbers(estimator, X, dtype=model.dtype, reset=False).T))
+    if not given:
+        cells = _columns(X)
+        validate_data(estimator, X, reset=False, skip_check_array=True)
+        X = dict(zip(names, cells, strict=True))
+    observed, _, notes = model.observe(X)
+    for note in notes:
+        warnings.warn(note, stacklevel=5)
+    return observed
 
 
 def names_of(labels: np.ndarray) -> list[str]:

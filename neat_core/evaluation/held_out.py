@@ -15,6 +15,12 @@ class HeldOut(NamedTuple):
     rows: np.ndarray  # ascending; they may include windows of two labels
 
 
+def only_rows(pieces: Sequence[HeldOut], rows: np.ndarray) -> list[HeldOut]:
+    """The pieces that have some of these rows, without their others."""
+    narrowed = (piece._replace(rows=piece.rows[np.isin(piece.rows, rows)]) for piece in pieces)
+    return [piece for piece in narrowed if len(piece.rows)]
+
+
 def pooled_outputs(pieces: Sequence[HeldOut]) -> tuple[np.ndarray, np.ndarray]:
     """All their rows, ascending, and for each the outputs of the model that has not learned it."""
     rows = np.concatenate([piece.rows for piece in pieces])

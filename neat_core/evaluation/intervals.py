@@ -40,7 +40,7 @@ def mean_interval(values: Sequence[float] | np.ndarray) -> Interval | None:
 def score_interval(dataset: Dataset, rows: np.ndarray, outputs: Answers | np.ndarray) -> ScoreInterval | None:
     """For the balanced accuracy, or R², of all `rows`. None where that is undefined."""
     answers = as_answers(outputs)
-    by_stretch = tally_of(dataset, rows, answers, _stretches(dataset.labels(rows)))
+    by_stretch = tally_of(dataset, rows, answers, class_stretches(dataset.labels(rows)))
     by_subject = None if dataset.subjects is None else tally_of(dataset, rows, answers, dataset.subjects[rows])
     if by_stretch.score is None:
         return None
@@ -75,7 +75,7 @@ def widest(intervals: Sequence[Interval | None], lowest: float) -> Interval | No
     return Interval(max(min(low for low, _ in known), lowest), min(max(high for _, high in known), 1.0))
 
 
-def _stretches(labels: np.ndarray) -> np.ndarray:
+def class_stretches(labels: np.ndarray) -> np.ndarray:
     """Each class's rows in a few unbroken parts. Neighbouring rows tend to be right or wrong together."""
     return places_in_class(labels) * STRETCHES // np.bincount(labels)[labels]
 

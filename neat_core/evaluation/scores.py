@@ -7,7 +7,7 @@ import numpy as np
 from neat_core.data.answers import Answers
 from neat_core.data.dataset import Dataset
 
-Part = Literal["train", "validation", "test"]
+Part = Literal["train", "validation", "folds", "test"]
 
 
 class Scores(TypedDict, total=False):

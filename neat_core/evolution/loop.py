@@ -2,21 +2,40 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
 from neat_core.evaluator import Evaluator
 from neat_core.evolution.ask_tell import Evolution
 from neat_core.evolution.metrics import Metrics, Work, finite
-from neat_core.evolution.problem import Problem
+from neat_core.evolution.problem import Problem, Scored
 from neat_core.evolution.state import State
 from neat_core.settings.schema import Settings
 
 AnyProblem = TypeVar("AnyProblem", bound=Problem, covariant=True)
 
 
-class Loop(Generic[AnyProblem]):
+class Search(Protocol):
+    """One population, or several that keep in step."""
+
+    @property
+    def generation(self) -> int: ...
+
+    @property
+    def stop_reason(self) -> str | None: ...
+
+    def step(self) -> Metrics:
+        """Run one generation. If the evaluator raises, nothing has changed."""
+
+    def state(self) -> State: ...
+
+    def run(self) -> Iterator[Metrics]:
+        while self.stop_reason is None:
+            yield self.step()
+
+
+class Loop(Search, Generic[AnyProblem]):
     def __init__(self, problem: AnyProblem, settings: Settings, evaluator: Evaluator) -> None:
         self.problem = problem
         self._limits = settings.evolution
@@ -25,14 +44,15 @@ class Loop(Generic[AnyProblem]):
         self._seconds = 0.0
         self._improved_at = 0
 
-    def run(self) -> Iterator[Metrics]:
-        while self.stop_reason is None:
-            yield self.step()
-
     def step(self) -> Metrics:
-        """Run one generation. If the evaluator raises, nothing has changed."""
+        return self.advance(*self.score())
+
+    def score(self) -> tuple[Scored, Work]:
+        """The workers' half of a generation, which changes nothing here."""
         work = Work(self._evaluator)
-        scored = self.problem.score(self._evolution.ask(), work)
+        return self.problem.score(self._evolution.ask(), work), work
+
+    def advance(self, scored: Scored, work: Work) -> Metrics:
         ranking = self._evolution.tell(scored.population, scored.fitness, partial(self.problem.progress, scored))
         if self.problem.keep_best(scored, ranking):
             self._improved_at = self.generation

@@ -31,6 +31,7 @@ class Metrics(ChampionMetrics, WorkMetrics):
     species_sizes: dict[str, int]
     mean_connections: float
     evaluated: int
+    populations: NotRequired[int]  # with folds, those that still evolve
 
 
 class Work:

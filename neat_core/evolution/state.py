@@ -30,6 +30,15 @@ def population_from(state: State, name: str) -> Population:
     )
 
 
+def within(name: str, state: State) -> State:
+    """The state as a part of a larger one."""
+    return {f"{name}/{key}": array for key, array in state.items()}
+
+
+def part_of(state: State, name: str) -> State:
+    return {key.removeprefix(f"{name}/"): array for key, array in state.items() if key.startswith(f"{name}/")}
+
+
 def text_state(text: str) -> np.ndarray:
     return np.frombuffer(text.encode(), np.uint8)
 

@@ -21,7 +21,7 @@ def nested(key: str, value: Any) -> Values:
 
 # What the published methods share. It is spelled out so that tuning the defaults cannot change them.
 _PUBLISHED: Values = {
-    "data": {"test_share": 0.1, "validation_share": 0, "balance": "none", "scaling": "standard"},
+    "data": {"folds": 1, "test_share": 0.1, "validation_share": 0, "balance": "none", "scaling": "standard"},
     "evolution": {"population": 150, "generations": 2000, "patience": None},
     "start": {"hidden": 0},
     "network": {"initial_range": None, "weight_limit": 50},
@@ -64,10 +64,14 @@ _CLASSIC: Values = {
 
 # What `training.steps: 0` changes in the default preset, which otherwise leaves the weights to gradients.
 WITHOUT_GRADIENTS: Values = {
+    "data": {"folds": 1},
     "training": {"final_steps": 0},
     "growth": {"grow_share": 0, "prune_share": 0},
     "mutation": {"perturb_weight": 0.1, "perturb_deviation": 0.3, "add_connection": 0.3, "remove_connection": 0.1},
 }
+
+# What `data.folds: 1` changes. Nothing else would score the population, and no other makes up for an early end.
+ONE_POPULATION: Values = {"data": {"test_share": 0.1}, "evolution": {"patience": 100}}
 
 PRESETS = {
     "workwear": merged(_PUBLISHED, _WORKWEAR),

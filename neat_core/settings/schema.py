@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 
-from neat_core.settings.presets import PRESETS, WITHOUT_GRADIENTS, merged
+from neat_core.settings.presets import ONE_POPULATION, PRESETS, WITHOUT_GRADIENTS, Values, merged
 
 Share = Annotated[float, Field(ge=0, le=1)]
 HeldOutShare = Annotated[float, Field(ge=0, lt=1)]
@@ -36,7 +36,8 @@ class DataSection(Section):
 
 
 class DataSettings(DataSection):
-    test_share: HeldOutShare = 0.1
+    folds: Annotated[int, Field(ge=1, le=100)] = 5
+    test_share: HeldOutShare = 0
     test_subjects: tuple[str, ...] = ()
     validation_share: HeldOutShare = 0.2
     balance: Literal["weights", "subsample", "none"] = "weights"
@@ -51,9 +52,10 @@ class DataSettings(DataSection):
 
 class EvolutionSettings(Section):
     population: Annotated[int, Field(ge=2, le=100_000)] = 48
+    effort: Annotated[int, Field(ge=1, le=256)] = 1
     generations: Count = 2000
     seconds: Positive | None = None
-    patience: Count | None = 100
+    patience: Count | None = 30
     target_fitness: float | None = None
     target_accuracy: Share | None = None
     fitness: Literal["loss", "accuracy", "absolute_error"] = "loss"
@@ -125,6 +127,7 @@ class GrowthSettings(Section):
     grow_share: Share = 0.15
     prune_share: Share = 0.25
     price: Amount = 0.1
+    surcharge: Amount = 60
 
 
 class FeatureSettings(Section):
@@ -147,6 +150,14 @@ class Settings(Section):
     features: FeatureSettings = FeatureSettings()
     model: ModelSettings = ModelSettings()
 
+    def changed(self, changes: Values) -> Self:
+        """A copy with other values, which are not checked."""
+        updates = {
+            key: getattr(self, key).model_copy(update=value) if isinstance(value, dict) else value
+            for key, value in changes.items()
+        }
+        return self.model_copy(update=updates)
+
     @model_validator(mode="before")
     @classmethod
     def _fill_in_preset(cls, given: Any) -> Any:
@@ -157,7 +168,11 @@ class Settings(Section):
             given = merged({"evolution": {"patience": None}}, given)
         training = given.get("training")
         no_steps = isinstance(training, dict) and training.get("steps") in (0, "0")
-        return merged(PRESETS.get(str(given.get("preset")), WITHOUT_GRADIENTS if no_steps else {}), given)
+        given = merged(PRESETS.get(str(given.get("preset")), WITHOUT_GRADIENTS if no_steps else {}), given)
+        if given.get("start_from"):  # adapting keeps one network, with its features and scaling
+            given = merged({"data": {"folds": 1}}, given)
+        data = given.get("data")
+        return merged(ONE_POPULATION, given) if isinstance(data, dict) and data.get("folds") in (1, "1") else given
 
     @model_validator(mode="after")
     def _agree_across_keys(self) -> Self:

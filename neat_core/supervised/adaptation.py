@@ -33,12 +33,11 @@ def for_adapting(settings: Settings, saved: Model) -> Settings:
     must_shrink = saved.connections > (settings.model.max_connections or np.inf)
     if must_shrink or settings.preset != "default" or settings.data.is_format_1:
         return settings
-    sections = {}
+    changes = {}
     for name, gentle in GENTLE.items():
         own, default = getattr(settings, name), getattr(Settings(), name)
-        changes = {key: value for key, value in gentle.items() if getattr(own, key) == getattr(default, key)}
-        sections[name] = own.model_copy(update=changes)
-    return settings.model_copy(update=sections)
+        changes[name] = {key: value for key, value in gentle.items() if getattr(own, key) == getattr(default, key)}
+    return settings.changed(changes)
 
 
 def in_terms_of(model: Model, dataset: Dataset) -> Dataset:

@@ -3,15 +3,17 @@
 import numpy as np
 
 from neat_core.evaluator import Evaluator, Handle
-from neat_core.genome.arrays import Population
+from neat_core.genome.arrays import Population, joined
 from neat_core.network.loss import PROBABILITIES, VALUES
 from neat_core.network.scoring import Rows, summed_answers
 from neat_core.simd.lanes import WIDTH, aligned_zeros
 from neat_core.simd.random import Purpose, generator, genome_seeds
+from neat_core.supervised.guidance import Guidance
 from neat_core.supervised.shards import STAGES, Plan, develop, gathered, shards_of
 
 STUDENTS = 4  # children tried in each round
 TRANSFER_TILES, TRANSFER_CELLS = 1024, 2**24  # the most that the teachers label
+SHRINKING = 0.7
 SCORED_TILES = 256
 JITTER = 0.1  # in deviations of each input
 ROUNDS_TIMES_CONNECTIONS = 100_000  # keeps the time bounded for a large champion
@@ -43,6 +45,15 @@ class Trainer:
                 champion = students.take([int(errors.argmin())])
                 least_error = errors.min()
         return self._developed(champion, transfer_set, refit, 0)[0]
+
+    def shrunk(self, champion: Population, plan: Plan) -> Population:
+        """Ever smaller networks, each pruned from the one before it and trained again."""
+        sizes = [champion]
+        while (cap := int(SHRINKING * sizes[-1].connections()[0])) >= champion.outputs:
+            capped = plan._replace(guidance=Guidance(plan.guidance.grow_share / 2, 0.0, cap))
+            students, errors = self._developed(sizes[-1].take([0] * STUDENTS), self._rows, capped, len(sizes))
+            sizes.append(students.take([int(errors.argmin())]))
+        return joined(sizes)
 
     def _developed(self, genomes: Population, rows: Handle, plan: Plan, stream: int) -> tuple[Population, np.ndarray]:
         seeds = genome_seeds(self._seed, Purpose.REFIT, stream, STAGES * genomes.size)

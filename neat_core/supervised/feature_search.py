@@ -9,18 +9,18 @@ import numpy as np
 from neat_core.data.dataset import Dataset
 from neat_core.data.encoding import shortest
 from neat_core.data.evolved import with_features
-from neat_core.data.labels import places_in_class
 from neat_core.errors import InputError
 from neat_core.evaluator import Evaluator, Handle
 from neat_core.settings.schema import Settings
 from neat_core.signals.features import Channel, Feature, FeatureSet
 from neat_core.signals.kernel import feature_values
+from neat_core.signals.spans import channel_span
 from neat_core.signals.variation import Variation
 from neat_core.signals.windows import window_statistics
 from neat_core.signals.words import named
 from neat_core.simd.lanes import WIDTH
 from neat_core.simd.random import Purpose, generator
-from neat_core.supervised.preparation import validation_weights
+from neat_core.supervised.preparation import sample_to_learn, validation_weights
 from neat_core.supervised.readout import Disagreement, Readout, centred_wholes, standardised
 
 MOST_FEATURES = 64  # unless `model.max_features` says otherwise
@@ -45,11 +45,16 @@ def compute(dataset: Dataset, batch: Batch) -> np.ndarray:
 
 
 def evolve_features(
-    dataset: Dataset, rows: np.ndarray, settings: Settings, evaluator: Evaluator, shared: Handle = None
+    dataset: Dataset,
+    rows: np.ndarray,
+    settings: Settings,
+    evaluator: Evaluator,
+    shared: Handle = None,
+    inherited: Sequence[Feature] = (),
 ) -> Dataset:
-    """The dataset with features that were evolved on `rows`, the training windows."""
+    """The dataset with features that were evolved on `rows`, the training windows, from random and inherited ones."""
     search = FeatureSearch(dataset, rows, settings, evaluator, evaluator.share(dataset) if shared is None else shared)
-    return with_features(dataset, search.run(), search.values_at)
+    return with_features(dataset, search.run(inherited), search.values_at)
 
 
 class FeatureSearch:
@@ -64,10 +69,11 @@ class FeatureSearch:
         self._shared = shared
         self._size = dataset.recipe.windows.size
         random = generator(settings.seed, Purpose.FEATURES)
-        self._rows = _sample(dataset, rows, min(SEARCH_WINDOWS, max(SEARCH_SAMPLES // self._size, 512)), random)
+        most = min(SEARCH_WINDOWS, max(SEARCH_SAMPLES // self._size, 512))
+        self._rows = sample_to_learn(dataset, rows, most, settings.data, random)
         self._starts = dataset.window_starts[self._rows]
         self._random = Random(int(random.integers(2**63)))
-        self._channels, self._allowed = _scaled_channels(dataset, self._starts, self._size)
+        self._channels, self._allowed = _scaled_channels(dataset, self._rows, self._size)
         weights = validation_weights(dataset, self._rows, settings.data).astype(np.float64)
         self._weights = weights / weights.mean()
         self._targets = centred_wholes(_targets(dataset, self._rows), self._weights)
@@ -79,17 +85,21 @@ class FeatureSearch:
         self._values = np.zeros((0, len(self._rows)), np.float32)
         self._standardised = self._for_readout(np.zeros((1, len(self._rows))))[:0]
 
-    def run(self) -> FeatureSet:
+    def run(self, inherited: Sequence[Feature]) -> FeatureSet:
+        self._add([*inherited, *self._candidates()])
         rounds = self._settings.features.rounds
         most_channels = self._settings.model.max_channels or len(self._allowed)
         for number in range(1 + rounds):
+            if number:
+                self._add(self._candidates())
             # Channels go a few at a time, so that features of the others can take over. The last third has them all.
             rounds_left = max(2 * rounds // 3 - number, 0)
             surplus = max(len(self._allowed) - most_channels, 0)
-            self._step(most_channels + surplus * rounds_left // (rounds_left + 2))
+            self._select(most_channels + surplus * rounds_left // (rounds_left + 2))
         rate = self._dataset.recipe.samples_a_second
         while not self._features:  # every one of them read a channel that had to go
-            self._step(most_channels)
+            self._add(self._candidates())
+            self._select(most_channels)
         return FeatureSet(channels=self._channels, by_name=named(self._features, self._channels, self._size, rate))
 
     def values_at(self, starts: np.ndarray) -> np.ndarray:
@@ -105,12 +115,14 @@ class FeatureSearch:
         shards = [Batch(features, self._channels, own, self._size) for own in np.array_split(starts, parts)]
         return np.hstack([done.result for done in self._evaluator.map(compute, self._shared, shards)])
 
-    def _step(self, most_channels: int) -> None:
-        if candidates := self._candidates():
+    def _add(self, candidates: list[Feature]) -> None:
+        if candidates := self._untried(candidates):
             values = self._computed(candidates, self._starts)
             self._features += candidates
             self._values = np.vstack([self._values, values])
             self._standardised = np.vstack([self._standardised, self._for_readout(values)])
+
+    def _select(self, most_channels: int) -> None:
         readout = Readout(self._standardised, self._targets)
         most = self._settings.model.max_features or MOST_FEATURES
         if len(self._allowed) > most_channels:
@@ -133,7 +145,11 @@ class FeatureSearch:
             return variation.mutated(self._random.choice(self._features))
 
         count = self._settings.features.candidates * (1 if self._features else 3)
-        new = [feature for feature in dict.fromkeys(candidate() for _ in range(count)) if feature not in self._tried]
+        return [candidate() for _ in range(count)]
+
+    def _untried(self, candidates: list[Feature]) -> list[Feature]:
+        allowed = set(self._allowed)
+        new = [each for each in dict.fromkeys(candidates) if each not in self._tried and each.channels <= allowed]
         self._tried.update(new)
         return new
 
@@ -148,14 +164,6 @@ class FeatureSearch:
             self._allowed.remove(least)
 
 
-def _sample(dataset: Dataset, rows: np.ndarray, most: int, random: np.random.Generator) -> np.ndarray:
-    """An equal quota a class, of which those that a rare class cannot fill go to the others."""
-    if len(rows) <= most:
-        return rows
-    shuffled = random.permutation(rows)
-    return np.sort(shuffled[np.argsort(places_in_class(dataset.labels(shuffled)), kind="stable")[:most]])
-
-
 def _targets(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     targets = dataset.targets[rows].T.astype(np.float64)
     if dataset.target.kind == "label":
@@ -166,9 +174,10 @@ def _targets(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     return centred / np.maximum(centred.std(axis=1, keepdims=True), 1e-300)
 
 
-def _scaled_channels(dataset: Dataset, starts: np.ndarray, size: int) -> tuple[tuple[Channel, ...], list[int]]:
+def _scaled_channels(dataset: Dataset, rows: np.ndarray, size: int) -> tuple[tuple[Channel, ...], list[int]]:
     """Every numeric channel, scaled by how much it varies within a window, and those that vary at all."""
-    assert dataset.signal is not None
+    assert dataset.signal is not None and dataset.window_starts is not None
+    starts = dataset.window_starts[rows]
     places = starts[:: -(-len(starts) * size // SCALE_SAMPLES), None] + np.arange(size)
     channels: list[Channel] = []
     varying = []
@@ -179,7 +188,8 @@ def _scaled_channels(dataset: Dataset, starts: np.ndarray, size: int) -> tuple[t
             spread = float(np.abs(np.nan_to_num(extremes - center)).max())
         if spread > 0:
             varying.append(len(channels))
-        channels.append(Channel(name, center, shortest(np.clip(1 / (spread or 1), 1e-36, 1e36))))
+        gain = shortest(np.clip(1 / (spread or 1), 1e-36, 1e36))
+        channels.append(Channel(name, center, gain, channel_span(signal, starts, size, dataset.labels(rows))))
     if not varying:
         raise InputError("Every channel is constant or empty in the training windows, so there is nothing to learn.")
     return tuple(channels), varying

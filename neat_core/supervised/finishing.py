@@ -1,11 +1,14 @@
 """What follows the last generation: choosing the model and the front, a refit on all the rows, and distillation."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
+from neat_core.data.dataset import Dataset
 from neat_core.evaluation.assessment import scores_on
 from neat_core.evaluation.baselines import pure_if_any, sample
+from neat_core.evaluation.held_out import HeldOut
 from neat_core.evaluation.scores import main_score
 from neat_core.genome.arrays import Population
 from neat_core.model.model import Model
@@ -22,13 +25,25 @@ FRONT_ROWS = 50_000
 class FrontPoint(NamedTuple):
     model: Model
     connections: int
-    validation_loss: float  # before the refit; on training rows if there is no validation part
+    validation_loss: float  # before the refit; on training rows without a validation part, and on blends with folds
     validation_score: float | None  # balanced accuracy, or R², likewise
+
+
+class Teaching(TypedDict):
+    """How the final network of a run with folds was made."""
+
+    shares: dict[str, float]  # of each kind of teacher
+    blends: int
+    generations: int
 
 
 class Outcome(NamedTuple):
     model: Model
     front: list[FrontPoint]
+    ensemble: Model  # the networks that taught the model, or else itself
+    dataset: Dataset  # with the model's features
+    held_out: Sequence[HeldOut] = ()  # models like this one, with rows that they have not learned
+    teaching: Teaching | None = None
 
 
 def finish(table: PreparedTable, planner: Planner, archive: Archive, generations: int) -> Outcome:
@@ -46,13 +61,13 @@ def finish(table: PreparedTable, planner: Planner, archive: Archive, generations
     if training.final_steps:
         trainer = Trainer(table.evaluator, table.refit_rows(), settings.seed)
         genomes = trainer.refitted(genomes, planner.refit_plan(archive.least_error))
-    final = genomes.take(chosen.searchsorted(members))
+    final = ensemble = genomes.take(chosen.searchsorted(members))
     if distils:
         final = trainer.distilled(final.take([0]), final, rounds, *planner.distillation_plans(archive.least_error))
 
     models = [table.model_of(genomes.take([index])) for index in chosen.searchsorted(front)]
     points = map(FrontPoint, models, [model.connections for model in models], losses, scores)
-    return Outcome(table.model_of(final), list(points))
+    return Outcome(table.model_of(final), list(points), table.model_of(ensemble), table.dataset)
 
 
 def _front_scores(table: PreparedTable, front: Population) -> list[float | None]:

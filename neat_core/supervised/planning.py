@@ -15,7 +15,7 @@ from neat_core.supervised.shards import Plan
 
 PRICED_ROWS = 20_000  # beyond this, more rows do not make size any cheaper
 ROWS_A_SUBJECT = 200
-OPENING_SURCHARGE, SURCHARGE_GENERATIONS = 60, 10
+SURCHARGE_GENERATIONS = 10
 # Multiples of the price when the champion is chosen. Validation error already punishes overfitting.
 CHOICE_ON_VALIDATION, CHOICE_ON_TRAINING = 1, 30
 FEWEST_STEPS, MOST_STEPS = 300, 900
@@ -64,8 +64,7 @@ class Planner:
     @property
     def used_settings(self) -> Settings:
         """With a number in place of `auto`."""
-        training = self._settings.training.model_copy(update={"steps": self._plan.schedule.steps})
-        return self._settings.model_copy(update={"training": training})
+        return self._settings.changed({"training": {"steps": self._plan.schedule.steps}})
 
     def generation_plan(self, generation: int, champion_error: float) -> Plan:
         plan = self._plan
@@ -99,7 +98,7 @@ class Planner:
     def fitness(self, errors: np.ndarray, connections: np.ndarray, generation: float) -> np.ndarray:
         """The price starts high and falls, so that a run sweeps from small networks to large ones."""
         fading = SURCHARGE_GENERATIONS / (SURCHARGE_GENERATIONS + generation)
-        price = self._price * (1 + OPENING_SURCHARGE * fading * fading)
+        price = self._price * (1 + self._settings.growth.surcharge * fading * fading)
         priced = self._priced(errors, price * connections)
         return -priced if self.measure == LOSS else 1 - priced
 

@@ -7,6 +7,7 @@ import numpy as np
 from neat_core.data.balancing import BalanceReport, balance, even_weights
 from neat_core.data.dataset import Dataset
 from neat_core.data.encoding import Encoding
+from neat_core.data.labels import places_in_class
 from neat_core.data.splitting import Split
 from neat_core.data.tiles import TargetScale, labelled_rows
 from neat_core.errors import InputError
@@ -89,6 +90,18 @@ def validation_weights(dataset: Dataset, rows: np.ndarray, settings: DataSetting
     if settings.balance != "none":
         return even_weights(dataset, rows)
     return np.ones(len(rows), np.float32) if dataset.weights is None else dataset.weights[rows]
+
+
+def sample_to_learn(
+    dataset: Dataset, rows: np.ndarray, most: int, settings: DataSettings, random: np.random.Generator
+) -> np.ndarray:
+    """Where classes count alike, each has an equal quota, and what a rare one cannot fill goes to the others."""
+    if len(rows) <= most:
+        return rows
+    rows = random.permutation(rows)
+    if settings.balance != "none":
+        rows = rows[np.argsort(places_in_class(dataset.labels(rows)), kind="stable")]
+    return np.sort(rows[:most])
 
 
 def _tiles(dataset: Dataset, rows: np.ndarray, weights: np.ndarray, how: Preparation, most: int | None = None) -> Rows:

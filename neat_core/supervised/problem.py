@@ -14,6 +14,7 @@ from neat_core.network.loss import MISTAKES, VALUES
 from neat_core.network.scoring import errors_on
 from neat_core.simd.random import Purpose, genome_seeds
 from neat_core.supervised.archive import ENTRY, Archive
+from neat_core.supervised.distillation import Trainer
 from neat_core.supervised.finishing import Outcome, finish
 from neat_core.supervised.planning import Planner
 from neat_core.supervised.shards import STAGES, develop, gathered, shards_of, worthwhile_shards
@@ -88,6 +89,16 @@ class TableProblem:
         require_finite(self._archive.entries["error"][0])
         return entries["cost"].min(initial=np.inf) < before * (1 - LEAST_IMPROVEMENT)
 
+    def shrink_champion(self) -> None:
+        """Fill the front from above, for a search that did not sweep through the small sizes."""
+        trainer = Trainer(self.table.evaluator, self.table.training_rows, self.table.settings.seed)
+        genomes = trainer.shrunk(self._archive.champion, self._planner.generation_plan(0, self._archive.least_error))
+        entries = np.zeros(genomes.size, ENTRY)
+        entries["connections"] = genomes.connections()
+        entries["error"] = errors_on(genomes, self.table.judging_rows, self._planner.measure)
+        entries["cost"] = self._planner.cost(entries["error"], entries["connections"])
+        self._archive.offer(genomes, entries)
+
     def champion_metrics(self) -> ChampionMetrics:
         champion = self._archive.entries[0]
         return {"validation_loss": float(champion["error"]), "champion_connections": int(champion["connections"])}
@@ -106,6 +117,10 @@ class TableProblem:
     def champion(self) -> Model:
         """The best single network so far, before any refit."""
         return self.table.model_of(self._archive.champion)
+
+    def front(self) -> list[Model]:
+        """From small to large, before any refit."""
+        return [self.table.model_of(self._archive.genomes.take([index])) for index in self._archive.front()]
 
     def finish(self, generations: int) -> Outcome:
         return finish(self.table, self._planner, self._archive, generations)

@@ -5,12 +5,14 @@ import numpy as np
 from neat_core.data.dataset import Dataset
 from neat_core.data.splitting import Split
 from neat_core.errors import InputError
+from neat_core.evaluation.held_out import HeldOut
 from neat_core.evaluator import Evaluator, Handle
 from neat_core.genome.arrays import Population
 from neat_core.model.model import Model
 from neat_core.network.scoring import Rows
 from neat_core.settings.schema import Settings
 from neat_core.supervised.preparation import Preparation, Prepared, Scales, prepare, prepare_refit
+from neat_core.supervised.safeguards import safeguarded
 
 
 class PreparedTable:
@@ -30,6 +32,7 @@ class PreparedTable:
         self.split = split
         self.settings = settings
         self.evaluator = evaluator
+        self._start = start
         self._shared = evaluator.share(dataset) if shared is None else shared
         self._how = Preparation(split, settings.data.plain(), settings.seed)
         if start:
@@ -49,6 +52,13 @@ class PreparedTable:
     def model_of(self, members: Population) -> Model:
         require_finite(members.links["weight"], members.nodes["bias"])
         return Model.of(members, self.dataset.target, *self.prepared.scales, self.dataset.recipe)
+
+    def safeguarded(self, model: Model, before_refit: Model) -> Model:
+        """The refit learns the validation rows, so the model from before it answers for those."""
+        split = self.split
+        learned = split.train if model is before_refit else split.learned
+        held_out = [HeldOut(before_refit, self.dataset, split.validation)]
+        return safeguarded(model, self.dataset, learned, held_out, self.settings, self._start)
 
 
 def require_finite(*numbers: np.ndarray) -> None:

@@ -38,6 +38,7 @@ def warm_up() -> None:
     dataset = Dataset(features, Target("label", ("y",), ("a", "b")), np.arange(16, dtype=np.int32) % 2)
     settings = Settings.model_validate(
         {
+            "data": {"folds": 1},
             "evolution": {"population": 4},
             "training": {"steps": 2, "final_steps": 0},
             "features": {"rounds": 0, "candidates": 4},

@@ -23,9 +23,10 @@ MOST_WINDOWS = 4096
 
 def validation_scores(datasets: Sequence[Dataset], settings: Settings) -> dict[int, float]:
     """By size. A class that a size has no window of counts as always wrong."""
-    splits = [split(dataset, settings.data, settings.seed) for dataset in datasets]
+    unfolded = settings.changed({"data": {"folds": 1}}).data
+    splits = [split(dataset, unfolded, settings.seed) for dataset in datasets]
     tested = _samples_in(datasets, [parts.test for parts in splits])  # under any size, since one of them will be
-    quick = settings.model_copy(update={"features": settings.features.model_copy(update={"rounds": 1})})
+    quick = settings.changed({"features": {"rounds": 1}})
     found = {}
     with ThreadEvaluator() as evaluator:
         for dataset, parts in zip(datasets, splits, strict=True):

@@ -5,12 +5,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from jobs.storage.checkpoints import load_newest
 from neat_core import Model
 from tests.forked import Command, model_of, resume, summary_of, train
 from tests.signals import tones
 from tests.studies import rows_of, study
 
 EVOLVED = {"data.windows.size": 64, "data.rate": 100, "features.rounds": 2, "features.candidates": 40}
+
+
+def features_of(run):
+    return load_newest(run / "checkpoints").state["features"].tobytes()
 
 
 def write_subjects(folder, spoiled=None):
@@ -56,7 +61,7 @@ def test_only_training_windows_choose_the_features(run, tmp_path):
     parts = json.loads((run / "start.json").read_text())["split"]
     data = write_subjects(tmp_path / "data", spoiled=parts["test"]["subjects"] + parts["validation"]["subjects"])
     train(tmp_path / "run", EVOLVED | {"model.max_channels": 1}, data=data).wait(0)
-    assert (tmp_path / "run/features.json").read_text() == (run / "features.json").read_text()
+    assert features_of(tmp_path / "run") == features_of(run)
     assert model_of(tmp_path / "run") != model_of(run)
 
 
@@ -64,11 +69,6 @@ def test_a_resumed_run_keeps_its_features_and_ends_with_the_same_model(run, data
     train(tmp_path, EVOLVED | {"model.max_channels": 1, "evolution.generations": 3}, data=data).wait(0)
     assert "Evolved" not in resume(tmp_path, {"evolution.generations": 8}).wait(0).err
     assert model_of(tmp_path) == model_of(run)
-    features = tmp_path / "features.json"
-    features.write_text(json.dumps(json.loads(features.read_text()), sort_keys=True))
-    assert "absent or damaged" in resume(tmp_path, {"evolution.generations": 9}).wait(2).err
-    features.unlink()
-    assert "absent or damaged" in resume(tmp_path, {"evolution.generations": 9}).wait(2).err
 
 
 def test_with_statistics_the_features_are_exactly_those(data, tmp_path):
@@ -88,7 +88,7 @@ def test_other_windows_than_the_saved_ones_are_refused_with_a_setting_that_works
 
 def test_each_fold_of_a_study_evolves_its_own_features(data, tmp_path):
     study(tmp_path, EVOLVED | {"study.folds": 2}, data=data).wait(0)
-    assert len({path.read_text() for path in tmp_path.glob("*/features.json")}) == 2
+    assert len({features_of(path.parent) for path in tmp_path.glob("*/model.json")}) == 2
     assert all(float(row["balanced_accuracy"]) > 0.9 for row in rows_of(tmp_path))
 
 

@@ -17,12 +17,12 @@ from tests.forked import WATCH, train
 RAW = WATCH.with_name("watch-raw")
 PATTERN = RAW / "{subject}/{label}_1.csv"
 TINY = {"evolution.population": 6, "evolution.generations": 3, "start.hidden": 2}
-EVOLVED = {"data.windows.size": "2s", "features.rounds": 1, "model.max_features": 24}
+EVOLVED = {"data.folds": 2, "data.windows.size": "2s", "features.rounds": 1, "model.max_features": 24}
 
 
 def rows_for(run):
     """Some that the stored model can answer."""
-    if (run / "features.json").exists():
+    if run.name.endswith("evolved"):
         return pyarrow.csv.read_csv(RAW / "p01/ABD_1.csv")
     return pyarrow.csv.read_csv(WATCH / "p01.csv")[::100]
 
@@ -32,6 +32,7 @@ def make(run, settings, data):
     train(run, settings, data=data).wait(0)
     min(run.glob("checkpoints/*")).unlink()
     (run / "report.html").unlink()  # nothing reads it, and it names this machine's paths
+    shutil.rmtree(run / "report-charts")
     for name in ("job.yaml", "start.json", "metrics.jsonl", "summary.json", "driver.lock"):
         text = (run / name).read_text().replace(str(WATCH.parent), "../../../examples")
         (run / name).write_text(text.replace(f'"{socket.gethostname()}"', '"localhost"'))

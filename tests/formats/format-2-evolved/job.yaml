@@ -22,7 +22,8 @@ data:
   rename_labels: {}
   drop_labels: []
   normalize_probabilities: false
-  test_share: 0.1
+  folds: 2
+  test_share: 0.0
   test_subjects: []
   validation_share: 0.2
   balance: weights
@@ -43,6 +44,7 @@ data:
     label: pure
 evolution:
   population: 6
+  effort: 1
   generations: 3
   seconds: null
   patience: null
@@ -82,6 +84,7 @@ growth:
   grow_share: 0.15
   prune_share: 0.25
   price: 0.1
+  surcharge: 60.0
 training:
   steps: 5
   batch_rows: 128
@@ -98,6 +101,10 @@ features:
   candidates: 150
   price: 0.0005
 model:
+  unknown_share: auto
+  positive: null
+  false_alarm_rate: null
+  smoothing: 1
   max_connections: null
   max_features: 24
   max_channels: null

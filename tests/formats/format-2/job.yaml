@@ -22,6 +22,7 @@ data:
   rename_labels: {}
   drop_labels: []
   normalize_probabilities: false
+  folds: 1
   test_share: 0.1
   test_subjects: []
   validation_share: 0.2
@@ -38,6 +39,7 @@ data:
   windows: null
 evolution:
   population: 6
+  effort: 1
   generations: 3
   seconds: null
   patience: null
@@ -77,6 +79,7 @@ growth:
   grow_share: 0.15
   prune_share: 0.25
   price: 0.1
+  surcharge: 60.0
 training:
   steps: 5
   batch_rows: 128
@@ -93,6 +96,10 @@ features:
   candidates: 150
   price: 0.0005
 model:
+  unknown_share: auto
+  positive: null
+  false_alarm_rate: null
+  smoothing: 1
   max_connections: null
   max_features: null
   max_channels: null

@@ -13,7 +13,7 @@ from tests.studies import study
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     settings = {"data.subject": "who", "data.test_share": 0.3, "baselines": "true", "training.steps": 50}
-    train(folder / "<b>run", settings, data=table(folder), target="<i>label").wait(0)
+    train(folder / "<b>run", settings | {"data.folds": 1}, data=table(folder), target="<i>label").wait(0)
     return folder / "<b>run"
 
 
@@ -33,7 +33,8 @@ def stream_run(tmp_path_factory):
         frame = frame.assign(ankle_y=frame.ankle_y + freezes, label=np.where(freezes, "freeze", "walk"))
         frame.to_csv(folder / f"p{subject}.csv", index=False)
     settings = {"data.windows.size": 20, "data.rate": 10, "features.rounds": 0, "training.steps": "auto"}
-    train(folder / "run", settings | {"evolution.generations": 2}, data=folder / "*.csv").wait(0)
+    settings |= {"evolution.generations": 2, "data.folds": 2, "baselines": True}
+    train(folder / "run", settings, data=folder / "*.csv").wait(0)
     return folder / "run"
 
 
@@ -42,6 +43,6 @@ def tuning_study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     for name, source in {"p10": "p01", "p2": "p02", "p1": "p03", "p3": "p04"}.items():
         shutil.copy(WATCH / f"{source}.csv", folder / f"{name}.csv")
-    settings = {"study.folds": 2, "study.grid.training.steps": "[2, 9]", "baselines": True}
+    settings = {"data.folds": 1, "study.folds": 2, "study.grid.training.steps": "[2, 9]", "baselines": True}
     study(folder / "study", settings, data=folder / "*.csv").wait(0)
     return folder / "study"

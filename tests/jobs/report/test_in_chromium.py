@@ -66,7 +66,7 @@ def test_a_phone_shows_the_whole_matrix_and_the_networks_outputs(many_classes):
 
 
 def test_a_phone_shows_every_figure_of_a_studys_table(tuning_study):
-    assert ask(tuning_study / "report.html", 390, on_screen("[data-heading=difference]")) == [True] * 4
+    assert ask(tuning_study / "report.html", 390, on_screen("[data-heading=difference]")) == [True] * 5
 
 
 def test_on_paper_a_studys_table_has_its_last_column_and_folded_parts_are_open(tuning_study, tmp_path):

@@ -26,7 +26,7 @@ def test_the_page_needs_no_other_file_and_each_chart_has_its_two(run):
     page = (run / "report.html").read_text()
     charts = {
         "baselines", "confusion", "mistakes", "classes", "subjects", "importance", "network", "front",
-        "fitness", "loss", "connections", "species", "rows-by-class", "rows-by-subject", "time",
+        "fitness", "loss", "connections", "species", "calibration", "rows-by-class", "rows-by-subject", "time",
     }  # fmt: skip
     files = {f"report-charts/{chart}.{kind}" for chart in charts for kind in ("svg", "csv")}
     assert set(re.findall(r'<[^>]*href="([^#"]+)"', page)) == files
@@ -63,9 +63,27 @@ def test_a_run_on_recordings_shows_which_sensor_matters_and_a_timeline(stream_ru
     assert next(row["channel"] for row in timeline if row["channel"]) == "ankle_y"
 
 
+def test_a_run_with_folds_says_what_its_score_estimates_and_whether_it_beats_the_baselines(stream_run):
+    summary, text = summary_of(stream_run), text_of(stream_run).replace("−", "-")
+    score, lead = summary["scores"]["folds"]["balanced_accuracy"], summary["differences"]["gradient_boosting"]
+    assert f"{score:.3f} balanced accuracy on 5 subjects (750 rows), each scored by a population that never" in text
+    assert f"the difference is {lead['mean']:+.3f} (95% interval {lead['low']:+.3f} to {lead['high']:+.3f})" in text
+    assert [float(row["score"]) for row in numbers_of(stream_run, "folds")] == [f["score"] for f in summary["folds"]]
+
+
+def test_a_detector_gets_its_curves_and_its_scores_by_event(stream_run):
+    summary = summary_of(stream_run)
+    [point] = [row for row in numbers_of(stream_run, "roc") if row["line"] == "as set"]
+    assert float(point["sensitivity"]) == summary["scores"]["folds"]["recall_by_class"]["freeze"]
+    assert float(point["false-alarm rate"]) == summary["detection"]["false_alarm_rate"]
+    freezes = numbers_of(stream_run, "events")[0]
+    assert (freezes["class"], freezes["episodes"]) == ("freeze", "50")
+
+
 def test_the_methods_give_the_values_that_were_used(stream_run):
     methods = text_of(stream_run).partition("Methods")[2].partition("To repeat")[0]
     assert "at 10 Hz were cut into 750 windows of 20 samples (2 s), one every 20 samples (2 s)" in methods
+    assert "The subjects were dealt into 2 folds" in methods
     assert "300 steps of Adam" in methods
     assert "auto" not in methods
 
@@ -105,17 +123,19 @@ def test_a_live_and_a_stopped_run_report_their_best_so_far(tmp_path):
         ({"data.test_share": 0, "data.validation_share": 0, "evolution.generations": 1}, "<i>label", "learned from"),
         ({"data.subject": "who"}, "<i>label", "95% interval over subjects"),
         ({"data.subject": "who", "data.balance": "subsample"}, "<i>label", "Subsampling ended"),
+        ({"data.folds": 2}, "<i>label", "It estimates the score on new rows from the same source"),
+        ({"data.folds": 2, "data.subject": "who", "data.test_share": 0.2}, "<i>label", "their fold's population"),
         ({"task": "regression"}, "$x$", "R² by target"),
     ],
 )
 def test_the_report_says_what_its_score_is_worth(settings, target, expected, tmp_path):
-    train(tmp_path / "run", settings, data=table(tmp_path), target=target).wait(0)
+    train(tmp_path / "run", {"data.folds": 1} | settings, data=table(tmp_path), target=target).wait(0)
     assert expected in text_of(tmp_path / "run")
 
 
 def test_the_advice_for_repeating_a_timed_run_gives_the_same_model(tmp_path):
     first, second = tmp_path / "first", tmp_path / "second"
-    train(first, {"evolution.generations": 10**6, "evolution.seconds": 0.05}).wait(0)
+    train(first, {"evolution.generations": 10**6, "evolution.seconds": 0.05, "data.folds": 1}).wait(0)
     advice = re.search("For the same model, add (.*?) \\.", text_of(first))[1].split()
     Command("train", first / "job.yaml", "--out", second, *advice).wait(0)
     assert model_of(second) == model_of(first)

@@ -7,7 +7,7 @@ from tests.reports import numbers_of, text_of
 
 def test_the_headline_is_the_figure_to_quote(tuning_study):
     text = text_of(tuning_study)
-    quoted = re.search(r"by its validation rows alone, scores (\S+)", text)[1]
+    quoted = re.search(r"without its test rows, scores (\S+)", text)[1]
     assert f"Predicting label {quoted} balanced accuracy" in text
     assert numbers_of(tuning_study, "scores")[0]["model"] == "chosen within each fold"
     assert re.search("method (beats|loses to) gradient boosting", text)

@@ -6,10 +6,9 @@ import pytest
 from jobs.job import read_given
 from jobs.runs.stopping import Stop
 from jobs.studies.plan import variants_of
-from jobs.studies.sharing import RunEvaluator, SharedWorkers, TableHandle
+from jobs.studies.sharing import SharedWorkers, TableHandle
 from jobs.studies.tables import read_tables
 from jobs.tables import load_dataset, samples
-from neat_core.evaluator import ThreadEvaluator
 from tests.forked import WATCH
 
 
@@ -36,18 +35,10 @@ def test_the_files_are_read_once_and_give_the_tables_of_single_runs(jobs, monkey
 def test_targets_on_the_same_rows_are_stored_with_one_copy_of_the_features(jobs, ray_evaluator):
     tables = read_tables(jobs[:4])
     features = tables[0].dataset.features.values.nbytes
-    evaluator = RunEvaluator(SharedWorkers(ray_evaluator, tables, Stop()))
+    evaluator = SharedWorkers(ray_evaluator, tables, 1, Stop()).scheduler.evaluator
     assert len(pickle.dumps([table.dataset for table in tables])) < 1.5 * features
     arguments = 7, TableHandle(3), TableHandle(0)
     _, seen = evaluator.submit(
         lambda n, one, other: (None, [n, *one.target.columns, *other.target.columns]), *arguments
     )
     assert seen == [7, "up", "label"]
-
-
-@pytest.mark.parametrize(("runs", "shards"), [(1, 100), (8, 25), (64, 4)])
-def test_the_more_runs_are_at_work_the_fewer_shards_each_makes(jobs, runs, shards):
-    with ThreadEvaluator(100) as evaluator:
-        shared = SharedWorkers(evaluator, read_tables(jobs[:1]), Stop())
-        shared.runs_at_work = runs
-        assert RunEvaluator(shared).workers == shards

@@ -183,7 +183,7 @@ def test_shuffled_rows_of_a_recording_are_held_out_in_stretches_of_their_clock(t
     drift = np.convolve(np.random.default_rng(0).normal(size=1019), np.ones(20), "valid")
     frame = pd.DataFrame({"time": np.arange(1000) / 50, "x": drift, "label": np.arange(1000) // 250 % 2})
     frame = frame.sample(frac=1, random_state=0)
-    parts = split(read(save(tmp_path / "a.csv", frame))[0], DataSettings(), 0)
+    parts = split(read(save(tmp_path / "a.csv", frame))[0], DataSettings(folds=1, test_share=0.1), 0)
     recorded = frame.index.to_numpy()
     assert np.abs(recorded[parts.train, None] - recorded[parts.test]).min() > 5
 

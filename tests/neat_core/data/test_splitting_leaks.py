@@ -12,7 +12,7 @@ from neat_core.data.splitting import split
 from neat_core.settings.schema import DataSettings
 from tests.genomes import dataset_of
 
-SETTINGS = DataSettings()
+SETTINGS = DataSettings(folds=1, test_share=0.1)
 
 
 def noise(columns, rows, seed=0):
@@ -46,7 +46,7 @@ def test_equal_rows_stay_on_one_side(subjects):
 def test_a_subjects_shuffled_copy_is_not_trained_on_when_they_are_tested():
     picks = np.r_[:200, np.random.default_rng(0).permutation(40)]
     dataset = dataset_of(noise(8, 200)[:, picks], picks % 2, np.arange(240) // 40)
-    parts = split(dataset, DataSettings(test_subjects=("S05",)), 0)
+    parts = split(dataset, DataSettings(folds=1, test_subjects=("S05",)), 0)
     assert parts.test.tolist() == list(range(200, 240))
     assert min(parts.train[0], parts.validation[0]) >= 40
 

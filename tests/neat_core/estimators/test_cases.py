@@ -9,7 +9,13 @@ from tests.signals import tones
 
 X, y = tones()
 NEW, NEW_LABELS = tones(seed=1)
-QUICK = {"features.rounds": 3, "features.candidates": 40, "training.steps": 40, "training.final_steps": 200}
+QUICK = {
+    "data.folds": 1,
+    "features.rounds": 3,
+    "features.candidates": 40,
+    "training.steps": 40,
+    "training.final_steps": 200,
+}
 
 
 def quick(kind=NEATClassifier, **parameters):

@@ -24,7 +24,7 @@ X, y = load_iris(return_X_y=True)
 
 
 def quick(**parameters):
-    settings = {"training.steps": 30, "training.final_steps": 200}
+    settings = {"data.folds": 2, "training.steps": 30, "training.final_steps": 200}
     return NEATClassifier(**{"population": 8, "generations": 3, "random_state": 0, "settings": settings} | parameters)
 
 
@@ -37,7 +37,7 @@ def mixed_frame():
 
 
 def test_it_saves_the_same_file_as_the_command_line(tmp_path):
-    run = train(tmp_path / "run", {"data.test_share": 0, "seed": 3})
+    run = train(tmp_path / "run", {"data.folds": 5, "seed": 3})
     settings = {"training.steps": 5, "training.final_steps": 20}
     classifier = quick(population=12, generations=8, class_weight="balanced", random_state=3, settings=settings)
     rows, labels, subjects = read_watch()

@@ -11,6 +11,7 @@ from neat_core.errors import InputError
 from neat_core.evaluation.scores import scores
 from neat_core.evaluator import ThreadEvaluator
 from neat_core.evolution.state import population_from
+from neat_core.model.decision import Decision
 from neat_core.model.model import Model
 from neat_core.settings.presets import merged
 from neat_core.supervised.learner import Learner
@@ -93,7 +94,8 @@ def test_the_reloaded_champion_scores_as_it_was_logged():
     best = max(line["best_fitness"] for line in run(learner))
     reloaded = Model.from_json(learner.finish().model.to_json())
     assert scored(reloaded, rings())["loss"] == pytest.approx(-best, rel=1e-5)
-    assert reloaded.to_json() == champion_of(learner.state()).to_json()
+    bare = replace(reloaded, novelty=None, decision=Decision(), calibration=None)
+    assert bare.to_json() == champion_of(learner.state()).to_json()
 
 
 def test_test_rows_have_no_effect_on_the_model():
@@ -110,7 +112,7 @@ def test_test_rows_have_no_effect_on_the_model():
 def test_the_cap_is_never_exceeded(preset, cap, members):
     learner = learner_of(rings(), preset=preset, model={"max_connections": cap, "ensemble": members})
     assert max(line["mean_connections"] for line in run(learner)) <= cap // members
-    model, front = learner.finish()
+    model, front, *_ = learner.finish()
     assert 0 < model.connections <= cap and all(point.connections <= cap for point in front)
 
 
@@ -133,7 +135,7 @@ def test_guidance_finds_the_one_useful_input_among_many():
 
 
 def test_the_front_trades_size_for_loss_and_ends_with_the_champion():
-    model, front = finished(rings(), training={"distillation_rounds": 0})
+    model, front, *_ = finished(rings(), training={"distillation_rounds": 0})
     assert len(front) > 1 and front[-1].model.to_json() == model.to_json()
     assert (np.diff([point.connections for point in front]) > 0).all()
     assert (np.diff([point.validation_loss for point in front]) < 0).all()
@@ -141,7 +143,8 @@ def test_the_front_trades_size_for_loss_and_ends_with_the_champion():
 
 def test_distillation_brings_the_champion_nearer_to_the_ensemble_without_growing_it():
     features = rings(seed=1).features
-    (model, front), ensemble = finished(rings()), finished(rings(), model={"ensemble": 8}).model.outputs(features)
+    model, front, *_ = finished(rings())
+    ensemble = finished(rings(), model={"ensemble": 8}).model.outputs(features)
     after, before = (np.square(one.outputs(features) - ensemble).mean() for one in (model, front[-1].model))
     assert after < before and model.connections <= front[-1].connections
 

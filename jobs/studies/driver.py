@@ -1,12 +1,12 @@
-"""Driving many runs at once, each on a thread. One that fails is recorded; a stop or a lost cluster ends them all."""
+"""Driving a study's runs side by side. One that fails is recorded; a stop or a lost cluster ends them all."""
 
 import time
 import traceback
 from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future
+from contextlib import closing
 from functools import partial
-from typing import cast
 
 from cluster.errors import ClusterLost, ShardFailed
 from jobs.errors import Stopped
@@ -14,23 +14,22 @@ from jobs.runs import start
 from jobs.runs.display import Display
 from jobs.runs.driver import drive
 from jobs.runs.run import Run, RunData
-from jobs.runs.stopping import POLL_SECONDS, Stop
+from jobs.runs.stopping import Stop
 from jobs.storage.files import write_json
 from jobs.storage.metrics import Tally
 from jobs.storage.records import Summary
 from jobs.studies.folder import StudyFolder
 from jobs.studies.plan import Planned
-from jobs.studies.sharing import MOST_CONCURRENT, RunEvaluator, SharedWorkers, TableHandle
+from jobs.studies.sharing import SharedWorkers, TableHandle
 from jobs.text import duration, figures
 from neat_core.errors import InputError
 from neat_core.evaluation.scores import main_key, main_score
-from neat_core.evaluator import Evaluator
 from neat_core.settings.schema import EvolutionSettings
 
 QUIET_SECONDS = 30  # the longest that the user goes without a line
 
 
-class Scheduler:
+class StudyDriver:
     def __init__(
         self, folder: StudyFolder, workers: SharedWorkers, files: start.Files, stop: Stop, display: Display
     ) -> None:
@@ -39,7 +38,7 @@ class Scheduler:
         self._files = files
         self._stop = stop
         self._display = display
-        self._at_work: dict[Future[Summary], _RunDisplay] = {}
+        self._at_work: dict[str, _RunDisplay] = {}
         self._failures: dict[str, str] = {}
         self._split_notes: set[str] = set()
         self._ended = self._total = 0
@@ -47,27 +46,25 @@ class Scheduler:
 
     def finish(self, runs: Sequence[Planned], concurrent: int | None) -> None:
         """Raises `Stopped` once every run at work has its checkpoint."""
+        self._stop.check()
         waiting = deque(runs)
         self._total = len(runs)
-        with ThreadPoolExecutor(concurrent or MOST_CONCURRENT) as threads:
+        with closing(self._workers.scheduler.drive(self._drive, waiting, concurrent)) as rounds:
             try:
-                while self._at_work or (waiting and not self._stop.reason):
-                    room = 0 if self._stop.reason else concurrent or self._workers.room_for_runs  # the cluster may grow
-                    while waiting and len(self._at_work) < room:
-                        planned = waiting.popleft()
-                        display = _RunDisplay(planned.run.name, self._display)
-                        self._at_work[threads.submit(self._drive, planned, display)] = display
-                    self._workers.runs_at_work = max(len(self._at_work), 1)
-                    for future in wait(self._at_work, POLL_SECONDS, FIRST_COMPLETED).done:
-                        self._record(self._at_work.pop(future).name, future)
+                for ended in rounds:
+                    for planned, future in ended:
+                        self._record(planned.run.name, future)
+                    if self._stop.reason:
+                        waiting.clear()
                     self._break_silence()
             except BaseException:
-                self._stop.request("The study failed.")  # or leaving the pool would wait for whole runs
+                self._stop.request("The study failed.")  # or closing would wait for whole runs
                 raise
         if self._ended < self._total:
             self._stop.check()
 
-    def _drive(self, planned: Planned, display: Display) -> Summary:
+    def _drive(self, planned: Planned) -> Summary:
+        display = self._at_work[planned.run.name] = _RunDisplay(planned.run.name, self._display)
         run = Run(self._folder.run(planned.run), planned.job, self._stop, display)
         with run.folder.claimed():
             data = RunData.of(self._workers.tables[planned.table], run.job, TableHandle(planned.table))
@@ -75,10 +72,11 @@ class Scheduler:
                 self._split_notes.add(note)
                 display.note(note)
             start.begin(run, data, self._files)
-            evaluator = cast(Evaluator, RunEvaluator(self._workers))
+            evaluator = self._workers.scheduler.evaluator
             return drive(run, data, evaluator, partial(self._workers.baselines, planned))
 
     def _record(self, name: str, future: Future[Summary]) -> None:
+        del self._at_work[name]
         error = future.exception()
         if isinstance(error, Stopped | ClusterLost):
             self._stop.request(str(error))
@@ -95,7 +93,7 @@ class Scheduler:
 
     def _break_silence(self) -> None:
         if self._at_work and time.monotonic() - self._spoke_at >= QUIET_SECONDS:
-            generations = [display.generation for display in self._at_work.values()]
+            generations = [display.generation for display in self._at_work.copy().values()]
             self._say(
                 f"{self._ended}/{self._total} after {duration(time.monotonic() - self._began)}, "
                 f"{len(generations)} at work, in generations {min(generations)} to {max(generations)}"

@@ -1,0 +1,1 @@
+"""How the populations of a run's folds, with a linear model and a forest each, teach its final network."""

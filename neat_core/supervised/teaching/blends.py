@@ -1,0 +1,56 @@
+"""Made-up rows between pairs of real ones. Teachers can label as many as it takes not to overfit."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from neat_core.data.dataset import Features
+from neat_core.data.encoding import Encoding
+from neat_core.supervised.teaching.linear import whole_inputs
+
+CHOICES = 1, 16, 256, 2048  # a row's partner is the nearest of so many others
+AT_ONCE = 256
+REACH = 0.5  # the farthest that a blend lies on the way to the partner
+SCATTER = 0.15  # and how far each column may stray from that point
+
+
+class Blends(NamedTuple):
+    """They name rows and not values, so that tables with different features can make the same blends."""
+
+    origins: np.ndarray
+    partners: np.ndarray
+    shares: np.ndarray
+    seed: int
+
+    @classmethod
+    def drawn(cls, features: Features, weights: np.ndarray, count: int, random: np.random.Generator) -> Self:
+        """Each row is an origin as often as its weight asks."""
+        marks = (np.arange(count) + 0.5) / count * weights.sum(dtype=np.float64)
+        origins = random.permutation(weights.cumsum(dtype=np.float64).searchsorted(marks).clip(max=len(weights) - 1))
+        points = whole_inputs(Encoding.fit(features, np.arange(len(features)), "robust"), features).astype(np.float64)
+        parts = np.array_split(origins, max(count // AT_ONCE, len(CHOICES)))
+        choices = np.resize(CHOICES, len(parts))
+        partners = [_nearest(points, own, random.choice(origins, n)) for own, n in zip(parts, choices, strict=True)]
+        shares = random.random(count, np.float32) * np.float32(REACH)
+        order = random.permutation(count)
+        return cls(origins[order], np.concatenate(partners)[order], shares, int(random.integers(2**63)))
+
+    def of(self, features: Features) -> Features:
+        """A category or a gap cannot be mixed, so it is the partner's by chance."""
+        random = np.random.default_rng(self.seed)
+        values = np.empty((len(features.columns), len(self.origins)), features.values.dtype)
+        for column, cells, blended in zip(features.columns, features.values, values, strict=True):
+            own, other = cells[self.origins], cells[self.partners]
+            draws = random.random(len(own), np.float32)
+            mixed = own + (other - own) * (self.shares + np.float32(SCATTER) * (2 * draws - 1))
+            is_mixed = np.isfinite(mixed) & (column.categories is None)
+            blended[:] = np.where(is_mixed, mixed, np.where(draws < self.shares, other, own))
+        return Features(features.columns, values)
+
+
+def _nearest(points: np.ndarray, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    others = np.unique(others)
+    candidates = points[:, others]
+    distances = np.square(candidates).sum(axis=0) - 2 * points[:, rows].T @ candidates
+    distances[rows[:, None] == others] = np.inf
+    return others[distances.argmin(axis=1)]

@@ -1,0 +1,72 @@
+import json
+import random
+import signal
+import time
+
+import pytest
+
+from jobs.storage.folder import RunFolder
+from tests.forked import Command, generations_logged, metrics_of, model_of, resume, summary_of, train, wait_until
+from tests.studies import THREE_SUBJECTS, rows_of, study
+
+FOLDS = {"data.folds": 3, "evolution.generations": 12, "training.distillation_rounds": 1}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("folds")
+    said = train(folder, FOLDS | {"baselines": "true"}, data=THREE_SUBJECTS).wait(0).out
+    folder.with_suffix(".out").write_text(said)
+    return folder
+
+
+def test_the_printed_score_is_over_all_subjects_beside_the_baselines(run):
+    summary, said = summary_of(run), run.with_suffix(".out").read_text()
+    scores = summary["scores"][summary["scored_on"]]
+    assert list(scores["by_subject"]) == sorted(subject for fold in summary["folds"] for subject in fold["subjects"])
+    assert scores["rows"] == json.loads((run / "start.json").read_text())["data"]["rows"]
+    assert f"Balanced accuracy {scores['balanced_accuracy']:.3f}, 95% interval over subjects" in said
+    assert "It estimates the score on new subjects" in said
+    for name, baseline in summary["baselines"].items():
+        lead = summary["differences"][name]
+        assert baseline["rows"] == scores["rows"] and lead["low"] < lead["mean"] < lead["high"]
+        assert lead["mean"] == pytest.approx(scores["balanced_accuracy"] - baseline["balanced_accuracy"])
+        assert f"{lead['mean']:+.3f}" in said
+    assert len(summary["baselines"]) == 2 and [line["generation"] for line in metrics_of(run)] == list(range(1, 13))
+
+
+def test_with_test_subjects_the_final_model_is_scored_on_them(tmp_path):
+    train(tmp_path, FOLDS | {"data.test_subjects": "[p02]"}, data=THREE_SUBJECTS).wait(0)
+    summary = summary_of(tmp_path)
+    evaluated = json.loads(Command("evaluate", tmp_path, THREE_SUBJECTS.with_name("p02.csv"), "--json").wait(0).out)
+    assert summary["scored_on"] == "test" and list(summary["scores"]["folds"]["by_subject"]) == ["p01", "p03"]
+    assert summary["scores"]["test"]["balanced_accuracy"] == evaluated["balanced_accuracy"]
+
+
+def test_a_run_killed_at_random_moments_ends_with_the_same_bytes(run, tmp_path):
+    moments, folder, kills = random.Random(0), RunFolder(tmp_path), 0
+    for goal in 0, 1, 3, 6, 9, 12, 12:
+        settings = FOLDS | {"checkpoint.seconds": 0.01}
+        command = resume(tmp_path) if folder.holds_run else train(tmp_path, settings, data=THREE_SUBJECTS)
+        wait_until(lambda: folder.lock.exists() and (generations_logged(tmp_path) >= goal or not command.is_alive()))  # noqa: B023
+        time.sleep(moments.uniform(0, 0.02 if goal < 12 else 0.5))
+        kills += command.kill().wait().status == -signal.SIGKILL
+    resume(tmp_path).wait(0)
+    assert kills and model_of(tmp_path) == model_of(run)
+    assert [line["best_fitness"] for line in metrics_of(tmp_path)] == [line["best_fitness"] for line in metrics_of(run)]
+
+
+def test_a_finished_run_is_extended_as_if_it_had_never_ended(run, tmp_path):
+    train(tmp_path, FOLDS | {"evolution.generations": 4}, data=THREE_SUBJECTS).wait(0)
+    resume(tmp_path, {"evolution.generations": 12}).wait(0)
+    assert model_of(tmp_path) == model_of(run)
+
+
+def test_a_study_scores_the_final_models_of_runs_with_folds(tmp_path):
+    study(tmp_path, FOLDS | {"study.folds": "null", "evolution.generations": 2}).wait(0)
+    [row] = rows_of(tmp_path)
+    assert row["scored_on"] == "test" and row["held_out"] and float(row["validation_balanced_accuracy"]) > 0
+
+
+def test_adapting_refuses_folds(run, tmp_path):
+    assert "data.folds must be 1" in train(tmp_path, FOLDS | {"start_from": run}).wait(2).err

@@ -1,0 +1,47 @@
+import threading
+from collections import deque
+
+import pytest
+
+from neat_core.evaluator import ThreadEvaluator
+from neat_core.evolution.scheduler import Scheduler
+
+
+@pytest.mark.parametrize(("drivers", "shards"), [(1, 100), (8, 25), (64, 4)])
+def test_the_more_drivers_are_at_work_the_fewer_shards_each_makes(drivers, shards):
+    scheduler, everyone = Scheduler(ThreadEvaluator(100)), threading.Barrier(drivers, timeout=60)
+
+    def drive(_):
+        workers = scheduler.evaluator.workers
+        everyone.wait()
+        return workers
+
+    assert scheduler.map(drive, range(drivers)) == [shards] * drivers
+
+
+def test_results_come_in_the_order_of_the_items_though_the_first_ends_last():
+    last_began = threading.Event()
+
+    def drive(number):
+        if number == 0:
+            last_began.wait(60)
+        if number == 2:
+            last_began.set()
+        return 10 * number
+
+    assert Scheduler(ThreadEvaluator(1)).map(drive, range(3)) == [0, 10, 20]
+
+
+def test_after_a_failure_no_other_item_begins():
+    begun = []
+    with pytest.raises(ZeroDivisionError):
+        Scheduler(ThreadEvaluator(4), fit_in_memory=1).map(lambda item: begun.append(item) or 1 / item, [1, 0, 2])
+    assert begun == [1, 0]
+
+
+def test_items_that_are_taken_out_of_the_queue_never_begin():
+    waiting, ended = deque(range(5)), []
+    for some in Scheduler(ThreadEvaluator(1)).drive(str, waiting, concurrent=1):
+        ended += [future.result() for _, future in some]
+        waiting.clear()
+    assert ended == ["0"]

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import Ridge
+
+from neat_core.data.dataset import Column, Features
+from neat_core.supervised.teaching import linear
+from neat_core.supervised.teaching.blends import Blends
+from neat_core.supervised.teaching.forest import forest_answers
+from neat_core.supervised.teaching.votes import Truth, voices_of
+
+RANDOM = np.random.default_rng(0)
+LABELS = RANDOM.choice(3, 900, p=[0.6, 0.3, 0.1])
+WHOLES = np.rint(64 * (RANDOM.normal(size=(5, 5)) @ RANDOM.normal(size=(5, 900)) / 2 + np.eye(5)[:, LABELS] + 1))
+CLASSES = Truth(np.eye(3)[LABELS], np.ones(900), has_classes=True)
+
+
+def test_the_linear_teacher_of_classes_is_discriminant_analysis(monkeypatch):
+    monkeypatch.setattr(linear, "PENALTIES", [1e-6])
+    [ours] = linear.linear_answers(WHOLES, CLASSES, WHOLES[:, :50])
+    theirs = LinearDiscriminantAnalysis(solver="lsqr").fit(WHOLES.T, LABELS).predict_proba(WHOLES.T[:50])
+    np.testing.assert_allclose(ours, theirs, atol=0.04)
+
+
+def test_the_linear_teacher_of_numbers_is_weighted_ridge_regression():
+    targets, weights = (WHOLES[:2] - WHOLES[3:]).T / 64, 1.0 + LABELS
+    answers = linear.linear_answers(WHOLES, Truth(targets, weights, has_classes=False), WHOLES[:, :50])
+    for penalty, ours in zip(linear.PENALTIES, answers, strict=True):
+        ridge = Ridge(penalty * weights.sum()).fit(WHOLES.T / 64, targets, weights)
+        np.testing.assert_allclose(ours, ridge.predict(WHOLES.T[:50] / 64), atol=0.02)
+
+
+def test_the_forest_answers_at_the_weighted_shares_where_the_inputs_tell_nothing():
+    balanced = CLASSES._replace(weights=1 / np.bincount(LABELS)[LABELS])
+    np.testing.assert_allclose(forest_answers(0 * WHOLES, balanced, WHOLES[:, :2], seed=0), 1 / 3)
+
+
+def test_votes_go_to_the_teacher_who_is_right_and_soften_one_who_is_too_sure():
+    said = np.where(np.arange(900) % 5, LABELS, (LABELS + 1) % 3)
+    too_sure, guessing = np.eye(3)[said].clip(1e-4), np.eye(3)[np.roll(LABELS, 1)]
+    sure, other = voices_of([too_sure, guessing], CLASSES)
+    assert sure.share >= 0.9 and sure.share + other.share == pytest.approx(1)
+    assert sure.calibrated(too_sure).max(axis=1).mean() == pytest.approx(0.8, abs=0.05)
+
+
+def test_blends_follow_the_weights_and_invent_neither_categories_nor_gaps():
+    gappy = np.where(np.arange(900) % 2, WHOLES[1], np.nan)
+    columns = Column("x"), Column("gappy"), Column("kind", ("a", "b", "c"))
+    features = Features(columns, np.float32([WHOLES[0], gappy, LABELS]))
+    blends = Blends.drawn(features, 1 / np.bincount(LABELS)[LABELS], 6000, np.random.default_rng(0))
+    x, gappy, kind = blends.of(features).values
+    np.testing.assert_allclose(np.bincount(LABELS[blends.origins]), 2000, rtol=0.05)
+    assert set(kind) == {0, 1, 2} and np.isnan(gappy).mean() == pytest.approx(0.5, abs=0.05)
+    assert np.isfinite(x).all() and len(set(x)) > 4000
