@@ -2,11 +2,17 @@ import json
 
 import typer
 
-from jobs.commands.options import AsJson, DataFiles, ModelPath, ReadingOverrides
+from jobs.commands.options import AsJson, DataFiles, Integer, ModelPath, ReadingOverrides
 from jobs.commands.quick_start import start_quickly
 
 
-def evaluate(model: ModelPath, data: DataFiles, as_json: AsJson = False, overrides: ReadingOverrides = None) -> None:
+def evaluate(
+    model: ModelPath,
+    data: DataFiles,
+    as_json: AsJson = False,
+    integer: Integer = False,
+    overrides: ReadingOverrides = None,
+) -> None:
     """Score a model on labelled data."""
     start_quickly()
     import numpy as np
@@ -24,7 +30,7 @@ def evaluate(model: ModelPath, data: DataFiles, as_json: AsJson = False, overrid
     from neat_core.model.faults import fault_notes
 
     reading = reading_from(overrides or [])
-    loaded = open_model(model, overrides or [], also_reads=True)
+    loaded = open_model(model, overrides or [], also_reads=True, integer=integer)
     dataset, notes = load_labelled(loaded, data, reading)
     rows = np.arange(len(dataset))
     answers = answers_on(loaded, dataset, rows)

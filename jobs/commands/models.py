@@ -17,7 +17,7 @@ class _Overrides(Section):
     model: AnswerSettings = AnswerSettings()
 
 
-def open_model(path: Path, overrides: Sequence[str] = (), also_reads: bool = False) -> Model:
+def open_model(path: Path, overrides: Sequence[str] = (), also_reads: bool = False, integer: bool = False) -> Model:
     """With the `model` settings among the overrides. A command that `also_reads` files checks the others itself.
 
     A run that has been extended keeps its last model until there is a new one, and the user is told.
@@ -31,4 +31,9 @@ def open_model(path: Path, overrides: Sequence[str] = (), also_reads: bool = Fal
             f"finished: {folder.resume_command}",
             err=True,
         )
-    return adjusted(Model.load(path), settings)
+    model = adjusted(Model.load(path), settings)
+    if not integer:
+        return model
+    from neat_core.integer.model import IntegerModel
+
+    return IntegerModel.like(model)

@@ -18,6 +18,7 @@ Overrides = Annotated[
 RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="The folder of a run or a study.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Let --out replace a file of another kind.")]
+Integer = Annotated[bool, typer.Option("--integer", help="Compute in whole numbers, exactly as a small chip does.")]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A run folder or a model file.")]
 DataFiles = Annotated[list[str], typer.Argument(metavar="DATA...", help="Files, patterns or folders.")]
 ReadingOverrides = Annotated[

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from jobs.commands.options import DataFiles, Force, ModelPath, ReadingOverrides
+from jobs.commands.options import DataFiles, Force, Integer, ModelPath, ReadingOverrides
 from jobs.commands.quick_start import start_quickly
 
 
@@ -12,6 +12,7 @@ def predict(
     data: DataFiles,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write CSV, TSV, Parquet or Arrow here.")] = None,
     events: Annotated[bool, typer.Option("--events", help="A row for each run of windows with one answer.")] = False,
+    integer: Integer = False,
     overrides: ReadingOverrides = None,
     force: Force = False,
 ) -> None:
@@ -28,7 +29,7 @@ def predict(
     from jobs.tables.written import holds_predictions
 
     reading = reading_from(overrides or [])
-    loaded = open_model(model, overrides or [], also_reads=True)
+    loaded = open_model(model, overrides or [], also_reads=True, integer=integer)
     stretches = files_of(reading.annotations) if reading.annotations else []
     check_destination(out, [*find_files(layouts(loaded.recipe, data)), *stretches, model, model / "model.json"])
     if out and not force:

@@ -1,19 +1,16 @@
 """One C99 header. The networks are tables that one short loop walks, so a connection costs 5 or 6 bytes."""
 
-import hashlib
-import re
 from typing import NamedTuple
 
 import numpy as np
 
 from jobs.export import c_signals
-from jobs.export.c_text import double, number, statements, string, unsigned, wrapped
+from jobs.export.answers import UNKNOWN
+from jobs.export.c_text import check_prefix, double, fingerprint, number, statements, string, unsigned, wrapped
 from jobs.export.formulas import Term, activation_formula, input_formula, multiplications_in, parameters_of
-from jobs.export.signals import window_channels
 from jobs.export.source import render, sample_rate
-from neat_core.errors import InputError
+from neat_core.model.channels import window_channels
 from neat_core.model.model import Model
-from neat_core.names import shown
 from neat_core.simd.activations import ACTIVATION_NAMES
 
 
@@ -44,10 +41,7 @@ def cost(model: Model) -> Cost:
 
 
 def export(model: Model, prefix: str = "model") -> bytes:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", prefix):
-        raise InputError(
-            f"The prefix {shown(prefix)} is no C name. Start with a letter; go on with letters, digits, _."
-        )
+    check_prefix(prefix)
     encodings = {kind: input_formula(kind) for kind in _kinds(model)}
     codes = np.unique(np.concatenate([network.nodes["activation"] for network in model.networks]))
     activations = [ACTIVATION_NAMES[code] for code in codes]
@@ -56,7 +50,7 @@ def export(model: Model, prefix: str = "model") -> bytes:
         model,
         p=prefix,
         P=prefix.upper(),
-        fingerprint=hashlib.sha256(model.to_json().encode()).hexdigest()[:16],
+        fingerprint=fingerprint(model),
         sizes=_sizes(model),
         cost=cost(model),
         slots=_slots(model),
@@ -79,6 +73,7 @@ def _sizes(model: Model) -> dict[str, int | str]:
     target, windows = model.target, model.recipe.windows
     sizes: dict[str, int | str] = {"FEATURES": len(model.encoding.columns)}
     sizes["CLASSES" if target.classes else "TARGETS"] = len(target.classes or target.columns)
+    sizes["UNKNOWN"] = f"({UNKNOWN})"
     if windows:
         channels = window_channels(model)
         sizes |= {"CHANNELS": len(channels), "WINDOW_SIZE": windows.size, "WINDOW_STRIDE": windows.stride}

@@ -14,8 +14,8 @@ from jobs.export.signals import (
     filter_formula,
     pooling_formula,
     step_formulas,
-    window_channels,
 )
+from neat_core.model.channels import window_channels
 from neat_core.model.model import Model
 from neat_core.signals.features import TERMS, Channel
 

@@ -1,5 +1,7 @@
 """Numbers, text and formulas as C."""
 
+import hashlib
+import re
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -8,6 +10,9 @@ import numpy as np
 
 from jobs.export.formulas import Term, spell_out
 from jobs.export.source import ARITHMETIC
+from neat_core.errors import InputError
+from neat_core.model.model import Model
+from neat_core.names import shown
 
 _FORMS = ARITHMETIC | {
     "absolute": "fabsf({0})",
@@ -34,6 +39,17 @@ def statements(formulas: Mapping[str, Term], variable: Callable[[str], Any]) -> 
     steps, results = spell_out(list(formulas.values()), _FORMS, leaf)
     lines = [f"const float {name} = {text};" for name, text in steps]
     return lines + [f"{start} {result};" for start, result in zip(formulas, results, strict=True)]
+
+
+def check_prefix(prefix: str) -> None:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", prefix):
+        raise InputError(
+            f"The prefix {shown(prefix)} is no C name. Start with a letter; go on with letters, digits, _."
+        )
+
+
+def fingerprint(model: Model) -> str:
+    return hashlib.sha256(model.to_json().encode()).hexdigest()[:16]
 
 
 def number(value: float) -> str:

@@ -8,12 +8,14 @@ import numpy as np
 from onnx import helper
 
 from jobs.export.formulas import activation_formula, input_formula, parameters_of
+from jobs.export.onnx_answers import prediction, smoothed
 from jobs.export.onnx_graph import Graph, Places, element_type
 from jobs.export.onnx_signals import features_of_windows
-from jobs.export.signals import window_channels
 from jobs.export.source import gap_numbers, network_inputs, sample_rate
 from neat_core.genome.arrays import Genome
 from neat_core.genome.depths import depths
+from neat_core.model.channels import window_channels
+from neat_core.model.decision import Decision
 from neat_core.model.model import Model
 from neat_core.simd.activations import ACTIVATION_NAMES
 
@@ -34,8 +36,15 @@ def export(model: Model) -> bytes:
     if not classes:
         centers, spreads = (graph.constant(numbers, model.dtype) for numbers in model.target_scale)
         answer = graph.add("Add", graph.add("Mul", graph.cast(answer, model.dtype), spreads), centers)
-    graph.add("Where", _has_infinity(graph, cells), graph.constant(np.nan, _answer_type(model)), answer)
-    return _package(graph, model).SerializeToString()
+    answer = graph.add("Where", _has_infinity(graph, cells), graph.constant(np.nan, _answer_type(model)), answer)
+    shape: list[str | int] = ["rows", len(classes or model.target.columns)]
+    outputs = [graph.output("probabilities" if classes else "values", answer, _answer_type(model), shape)]
+    if model.novelty or model.decision != Decision():
+        choices = prediction(graph, model, answer)
+        outputs.append(graph.output("prediction", choices, np.int64, ["rows"]))
+        if model.decision.smoothing > 1:
+            outputs.append(graph.output("smoothed", smoothed(graph, model, choices), np.int64, ["rows"]))
+    return _package(graph, model, outputs).SerializeToString()
 
 
 def _answer_type(model: Model) -> type:
@@ -107,11 +116,8 @@ def _input(model: Model) -> Any:
     return helper.make_tensor_value_info("features", kind, ["rows", len(model.encoding.columns)])
 
 
-def _package(graph: Graph, model: Model) -> Any:
+def _package(graph: Graph, model: Model, outputs: list[Any]) -> Any:
     columns, target = model.encoding.columns, model.target
-    answers, names = ("probabilities", target.classes) if target.classes else ("values", target.columns)
-    graph.nodes[-1].output[0] = answers
-    outputs = [helper.make_tensor_value_info(answers, element_type(_answer_type(model)), ["rows", len(names)])]
     package = helper.make_model(
         helper.make_graph(graph.nodes, "model", [_input(model)], outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],
@@ -122,7 +128,7 @@ def _package(graph: Graph, model: Model) -> Any:
     facts: dict[str, object] = {
         "features": [column.name for column in columns],
         "categories": {column.name: column.categories for column in columns if column.categories is not None},
-        "classes" if target.classes else "targets": names,
+        "classes" if target.classes else "targets": target.classes or target.columns,
     }
     if model.recipe.windows:
         facts["windows"] = model.recipe.windows.model_dump(exclude={"statistics"} if model.recipe.features else None)

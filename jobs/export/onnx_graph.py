@@ -38,10 +38,14 @@ class Graph:
         )
         return self.constants[-1].name
 
+    def output(self, name: str, tensor: str, kind: type, shape: Sequence[str | int]) -> Any:
+        self.nodes.append(helper.make_node("Identity", [tensor], [name], name))
+        return helper.make_tensor_value_info(name, element_type(kind), shape)
+
     def cast(self, tensor: str, kind: type) -> str:
         return self.add("Cast", tensor, to=element_type(kind))
 
-    def columns(self, tensor: str, positions: Sequence[int]) -> str:
+    def columns(self, tensor: str, positions: Sequence[int] | Sequence[Sequence[int]]) -> str:
         return self.add("Gather", tensor, self.constant(positions, np.int64), axis=1)
 
     def gather(self, places: Sequence[tuple[str, int]]) -> str:

@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 from jobs.export.formulas import Symbol, Term, term_of, variables_in
-from neat_core.data.dataset import Column
-from neat_core.data.recipes import source_columns
 from neat_core.model.model import Model
 from neat_core.signals import features
 from neat_core.signals.features import Channel, Feature, Source, terms_of
@@ -59,15 +57,6 @@ class Signals(NamedTuple):
     @property
     def poolings(self) -> dict[str, PoolingFormula]:
         return {name: pooling_formula(name) for name in sorted({program.pooling for program in self.programs})}
-
-
-def window_channels(model: Model) -> list[Column]:
-    """What an export takes at each sample: the numeric channels, needed or not, and then the text columns."""
-    columns, evolved = model.encoding.columns, model.recipe.features
-    if evolved is None:
-        return source_columns(columns, model.recipe)
-    text = [column for column in columns if column.categories is not None]
-    return [Column(channel.name) for channel in evolved.channels] + text
 
 
 def step_formulas() -> list[Term]:

@@ -1,14 +1,17 @@
 """What the C and the Python export both fill their templates with."""
 
+from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from jobs.export.signals import Signals, window_channels
+from jobs.export.answers import Rules
+from jobs.export.signals import Signals
 from neat_core.data.encoding import Input
 from neat_core.data.recipes import gap_markers, source_columns
 from neat_core.data.sheet import Sheet
+from neat_core.model.channels import window_channels
 from neat_core.model.file import node_entries
 from neat_core.model.model import Model
 from neat_core.signals.features import LARGEST_SAMPLE
@@ -62,6 +65,7 @@ def render(template: str, model: Model, **extras: Any) -> str:
     used = {each.column for each in model.encoding.inputs}
     return environment.get_template(template).render(
         model=model,
+        version=version("neat-cluster"),
         columns=model.encoding.columns,
         inputs=network_inputs(model),
         double=model.recipe.double,
@@ -76,6 +80,7 @@ def render(template: str, model: Model, **extras: Any) -> str:
         read_channels={*signals.channels, *(feature.channel for feature in simple)},
         window_features=simple,
         signals=signals,
+        rules=Rules.of(model),
         keep_level=[name for name, kind in FILTERS.items() if kind.keeps_level],
         largest_sample=LARGEST_SAMPLE,
         **extras,

@@ -72,6 +72,11 @@ def front_charts(summary: Summary, measure: str) -> Iterator[Chart]:
             )
         lines = Lines({"front": points}, "connections", measure, log_x=True)
         yield Chart("front", "Size against score", lines, caption)
+        if all("chip" in point for point in scored):
+            points = sorted((point["chip"]["flash"], point["validation_score"]) for point in scored)
+            lines = Lines({"front": points}, "bytes of flash", measure)
+            caption = "The same models, exported with --integer and linked for a Cortex-M0, by an estimate."
+            yield Chart("front-bytes", "Bytes against score", lines, caption)
 
 
 def balance_charts(report: BalanceReport) -> Iterator[Chart]:

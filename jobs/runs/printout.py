@@ -128,8 +128,12 @@ def _front(summary: Summary, path: Path) -> Iterator[str]:
     if front := summary["front"]:
         yield "\nSizes to pick from (summary.json names their columns):\n"
         judged_on = "validation" if "validation" in summary["scores"] else "training"
-        rows = [(str(path / p["file"]), p["connections"], len(p["inputs"]), p["validation_score"]) for p in front]
-        yield from text_table([("model", "connections", "columns", f"{judged_on} score"), *rows])
+        sizes = {"flash": "flash bytes", "ram": "RAM bytes"} if all("chip" in point for point in front) else {}
+        rows = []
+        for point in front:
+            counts = point["connections"], len(point["inputs"]), *(point["chip"][key] for key in sizes)
+            rows.append((str(path / point["file"]), *counts, point["validation_score"]))
+        yield from text_table([("model", "connections", "columns", *sizes.values(), f"{judged_on} score"), *rows])
 
 
 def _breakdown(scores: Scores) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from jobs.storage.records import FoldEntry, FrontEntry, Results, Summary
 from neat_core.data.dataset import Column, Dataset
 from neat_core.data.recipes import source_columns
 from neat_core.data.splitting import Split
+from neat_core.errors import InputError
 from neat_core.evaluation.assessment import assess, held_out_parts, leads_over, scored_pieces, scores_on
 from neat_core.evaluation.baselines import Baseline, pure_if_any, score_baselines
 from neat_core.evaluation.excerpt import excerpt
@@ -25,6 +27,8 @@ from neat_core.evaluation.held_out import HeldOut
 from neat_core.evaluation.scores import main_score
 from neat_core.evolution.loop import Search
 from neat_core.evolution.scheduler import in_background
+from neat_core.integer.costs import cost_of
+from neat_core.integer.program import Program
 from neat_core.model.model import Model
 from neat_core.supervised.adaptation import Adaptation
 from neat_core.supervised.finishing import FrontPoint
@@ -137,12 +141,14 @@ def _write_front(folder: RunFolder, front: list[FrontPoint]) -> list[FrontEntry]
         entries.append(
             {
                 "file": path.relative_to(folder.path).as_posix(),
-                "connections": point.connections,
+                "connections": point.model.connections,
                 "validation_loss": point.validation_loss,
                 "validation_score": point.validation_score,
                 "inputs": _inputs(point.model),
             }
         )
+        with suppress(InputError):
+            entries[-1]["chip"] = cost_of(Program.of(point.model))._asdict()
     return entries
 
 

@@ -84,6 +84,7 @@ class FrontEntry(TypedDict):
     validation_loss: float
     validation_score: float | None
     inputs: list[str]
+    chip: NotRequired[dict[str, int]]  # the fields of Cost, if the model can be exported in integers
 
 
 class FoldEntry(TypedDict):

@@ -73,7 +73,7 @@ def load_labelled(model: Model, sources: Sequence[str | Path], given: Reading) -
     channels = [column.name for column in source_columns(model.used_columns, recipe)]
     codes, names = identify_leniently(sheets, reading, recipe.subject, channels).of_rows(needed=truth.codes() >= 0)
     windows, window_notes = windows_for(sheets, model.used_columns, recipe, reading)
-    observed, unseen_categories = observe(sheets, model.used_columns, recipe, windows)
+    observed, unseen_categories = observe(sheets, model.used_columns, recipe, windows, model.observe_signal)
     if windows:
         truth = truth._replace(values=windows.timeline.nearest(truth.values))
         subjects = None if codes is None else windows.timeline.nearest(codes), names

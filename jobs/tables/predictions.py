@@ -56,5 +56,5 @@ class Predictions:
         if windows:
             files = short_names([Path(sheet.source) for sheet in sheets])
             places = window_places(windows, model.target, recipe, reading, files)
-        observed, unseen = observe(sheets, model.used_columns, recipe, windows)
+        observed, unseen = observe(sheets, model.used_columns, recipe, windows, model.observe_signal)
         return Seen(observed, places, notes + window_notes + unseen)

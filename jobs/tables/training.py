@@ -17,6 +17,7 @@ from jobs.tables.screening import suspicions
 from jobs.tables.subjects import subjects_of
 from jobs.tables.windowing import labelled_windows, mixed_windows
 from neat_core.data.dataset import MANY_NUMERIC_CLASSES, Dataset
+from neat_core.data.evolved import with_spans
 from neat_core.data.extremes import Extremes
 from neat_core.data.observed import Observed
 from neat_core.data.reading import Recipe
@@ -131,7 +132,8 @@ def _from_samples(samples: Samples, known: Recipe | None) -> tuple[Dataset, np.n
     if any(column.categories is not None for column in columns):
         inputs = sum(len(column.categories or [0]) for column in columns)
         check_memory("With a column for each category", len(dataset) / 3, inputs, "Leave some out with data.ignore")
-    dataset = replace(dataset, recipe=_recipe(samples, dataset.recipe.windows, known))
+    recipe = _recipe(samples, dataset.recipe.windows, known)
+    dataset = replace(dataset, recipe=with_spans(recipe, dataset, samples.channels))
     if not (known and dataset.target.classes):  # a model to start from brings the other classes
         _check_target_varies(dataset, left_out)
     return dataset, keep, [*_description(dataset, samples.sheets), *samples.notes, *left_out, *suspicions(dataset)]

@@ -1,13 +1,12 @@
 """From sheets to features, by the same steps for training and for prediction."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from neat_core.data.cells import MISSING
 from neat_core.data.dataset import Column, Features
-from neat_core.data.extremes import Extremes
 from neat_core.data.joining import split_channel
 from neat_core.data.observed import Observed
 from neat_core.data.reading import NO_CLOCK, Recipe, Timing
@@ -136,18 +135,19 @@ def windows_for(
 
 
 def observe(
-    sheets: Sequence[Sheet], columns: Sequence[Column], recipe: Recipe, windows: Windows | None
+    sheets: Sequence[Sheet],
+    columns: Sequence[Column],
+    recipe: Recipe,
+    windows: Windows | None,
+    observe_signal: Callable[[Features, Windows], Observed],
 ) -> tuple[Observed, list[str]]:
     """What a model sees of every row or window, and notes. The columns that they need leave the sheets."""
     sources = source_columns(columns, recipe)
     if windows:
-        signal = _channels(windows.timeline, sources, recipe.double)
-        features = window_features(signal, columns, windows.starts, windows.settings.size, recipe.features)
-        extremes = Extremes.of_windows(signal.numbers(), windows.starts, windows.settings.size)
-        observed = Observed(features, extremes, windows.begins_recording)
+        observed = observe_signal(read_channels(windows.timeline, sources, recipe.double), windows)
     else:
-        features = _read(sheets, sources, recipe.double)
-        observed = Observed(features)
+        observed = Observed(_read(sheets, sources, recipe.double))
+    features = observed.features
     notes = []
     respelled = []
     for known, found, codes in zip(columns, features.columns, features.values, strict=True):
@@ -174,7 +174,7 @@ def _read(sheets: Sequence[Sheet], sources: Sequence[Column], double: bool) -> F
     return Features.from_sheets(sheets, [source.name for source in sources], text, double)
 
 
-def _channels(timeline: Timeline, sources: Sequence[Column], double: bool) -> Features:
+def read_channels(timeline: Timeline, sources: Sequence[Column], double: bool) -> Features:
     by_sensor = timeline.sheets_by_sensor()
     if list(by_sensor) == [""]:
         return timeline.channels({"": _read(by_sensor[""], sources, double)})

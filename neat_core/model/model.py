@@ -14,9 +14,10 @@ from neat_core.data.cases import is_cases, observe_cases
 from neat_core.data.dataset import Column, Features, Target
 from neat_core.data.encoding import Encoding
 from neat_core.data.events import event_table
+from neat_core.data.extremes import Extremes
 from neat_core.data.observed import Observed, Seen
 from neat_core.data.reading import Recipe
-from neat_core.data.recipes import gap_markers, observe, windows_for
+from neat_core.data.recipes import Windows, gap_markers, observe, window_features, windows_for
 from neat_core.data.sheet import Sheet
 from neat_core.data.tiles import TargetScale, tiled
 from neat_core.errors import InputError
@@ -177,6 +178,11 @@ class Model:
             raise InputError("Events need a model of classes with data.windows, and recordings to apply it to.")
         return event_table(self.target.classes, self.decision.positive, answers, observed.begins_recording, places)
 
+    def observe_signal(self, signal: Features, windows: Windows) -> Observed:
+        size = windows.settings.size
+        features = window_features(signal, self.used_columns, windows.starts, size, self.recipe.features)
+        return Observed(features, Extremes.of_windows(signal.numbers(), windows.starts, size), windows.begins_recording)
+
     def observe(self, table: Any, for_novelty: bool = True, with_places: bool = False) -> Seen:
         if is_cases(table):
             return Seen(
@@ -187,7 +193,7 @@ class Model:
         places = (
             window_places(windows, self.target, self.recipe, self.recipe.reading) if windows and with_places else {}
         )
-        observed, unseen = observe(sheets, self.used_columns, self.recipe, windows)
+        observed, unseen = observe(sheets, self.used_columns, self.recipe, windows, self.observe_signal)
         return Seen(observed, places, notes + unseen)
 
     def _answered(self, seen: Seen) -> Answers:

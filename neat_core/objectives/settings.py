@@ -29,6 +29,8 @@ def check_applicable(settings: Settings) -> None:
             "A fitness function gives no gradients, so training.steps must be 0. "
             f"Use the preset {PRESET}, which mutates the weights instead"
         )
+    if settings.model.max_flash_bytes or settings.model.max_ram_bytes or settings.model.max_operations:
+        raise ValueError("A chip's budget needs a table, from whose rows the integers take their scales")
     if settings.model.max_connections is not None or settings.model.ensemble > 1:
         raise ValueError(
             "model.max_connections and model.ensemble need a table. "

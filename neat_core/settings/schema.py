@@ -87,6 +87,9 @@ class ModelSettings(AnswerSettings):
     max_connections: Count | None = None
     max_features: Annotated[int, Field(ge=1, le=1000)] | None = None
     max_channels: Count | None = None
+    max_flash_bytes: Count | None = None
+    max_ram_bytes: Count | None = None
+    max_operations: Count | None = None
     ensemble: Annotated[int, Field(ge=1, le=64)] = 1
 
 

@@ -5,7 +5,15 @@ from dataclasses import replace
 from math import sqrt
 from random import Random
 
-from neat_core.signals.features import COEFFICIENT_UNIT, TERMS, WEIGHT_UNIT, Feature, Source, most_damping
+from neat_core.signals.features import (
+    COEFFICIENT_BITS,
+    COEFFICIENT_UNIT,
+    TERMS,
+    WEIGHT_UNIT,
+    Feature,
+    Source,
+    most_damping,
+)
 from neat_core.signals.poolings import POOLINGS
 
 AXES = 3  # neighbouring channels tend to be the axes of one sensor
@@ -52,6 +60,27 @@ class Variation:
             return replace(parent, source=other.source)
         return replace(parent, source=self._remixed(parent.source))
 
+    def thrifty(self, living: Sequence[Feature]) -> Feature:
+        """A feature that costs a chip little beside these, since it is simpler than one or shares its parts."""
+        random = self._random
+        parent, other = random.choice(living), random.choice(living)
+        draw = random.random()
+        if draw < 0.15:
+            return replace(parent, source=Source((random.choice(parent.source.channels),), (WEIGHT_UNIT,)))
+        if draw < 0.25:
+            return replace(parent, source=other.source)
+        if draw < 0.5:  # coefficients of one bit need no product
+            base = random.choice([parent, self.random_feature()])
+            frequency, damping = (each * random.uniform(1, 2) for each in base.coefficients)
+            return self._tuned(base, frequency, damping, bits=1)
+        pooling = random.choice(list(POOLINGS))
+        kind = random.choice(POOLINGS[pooling].filters)
+        alike = [source for each in living if each.coefficients == parent.coefficients for source in each.sources]
+        source, partner = random.choice(parent.sources), random.choice([random.choice(alike), other.source])
+        if (kind != "none" and parent.filter == "none") or (POOLINGS[pooling].has_partner and partner == source):
+            return self.thrifty(living)
+        return self._tuned(Feature(pooling, source, partner, kind), *parent.coefficients)
+
     def _source(self) -> Source:
         draw = self._random.random()
         first = self._random.choice(self._channels)
@@ -78,7 +107,7 @@ class Variation:
     def _axes_with(self, channel: int) -> list[int]:
         return [other for other in self._channels if other // AXES == channel // AXES]
 
-    def _tuned(self, feature: Feature, frequency: float, damping: float) -> Feature:
+    def _tuned(self, feature: Feature, frequency: float, damping: float, bits: int = COEFFICIENT_BITS) -> Feature:
         """With this filter or the nearest that is allowed, and without what its kind does not use."""
         partner = feature.partner if POOLINGS[feature.pooling].has_partner else None
         if feature.filter == "none":
@@ -86,8 +115,9 @@ class Variation:
         frequency = min(max(frequency, 0.7 * self._lowest_frequency), HIGHEST_FREQUENCY)
         # A band narrower than the window can resolve would only ring.
         least_damping = max(3 / (frequency * self._size), 0.01) if feature.filter == "band" else 1
-        whole_frequency = max(round(frequency * COEFFICIENT_UNIT), 1)
-        whole_damping = min(round(max(damping, least_damping) * COEFFICIENT_UNIT), most_damping(whole_frequency))
+        whole_frequency = _leading(max(round(frequency * COEFFICIENT_UNIT), 1), bits)
+        whole_damping = round(max(damping, least_damping) * COEFFICIENT_UNIT)
+        whole_damping = _leading(min(whole_damping, most_damping(whole_frequency)), bits)
         return replace(feature, partner=partner, frequency=whole_frequency, damping=whole_damping)
 
     def _factor(self, spread: float) -> float:
@@ -100,6 +130,12 @@ class Variation:
             middle = sqrt(low * high)
             low, high = (low, middle) if self._random.random() < 0.5 else (middle, high)
         return low
+
+
+def _leading(number: int, bits: int) -> int:
+    """With only so many significant bits, so that a chip has the very same filter."""
+    dropped = max(number.bit_length() - bits, 0)
+    return number >> dropped << dropped
 
 
 def _mix(weights: dict[int, int]) -> Source:

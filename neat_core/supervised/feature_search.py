@@ -11,6 +11,7 @@ from neat_core.data.encoding import shortest
 from neat_core.data.evolved import with_features
 from neat_core.errors import InputError
 from neat_core.evaluator import Evaluator, Handle
+from neat_core.integer.budget import Budget
 from neat_core.settings.schema import Settings
 from neat_core.signals.features import Channel, Feature, FeatureSet
 from neat_core.signals.kernel import feature_values
@@ -20,6 +21,7 @@ from neat_core.signals.windows import window_statistics
 from neat_core.signals.words import named
 from neat_core.simd.lanes import WIDTH
 from neat_core.simd.random import Purpose, generator
+from neat_core.supervised.affording import Purse
 from neat_core.supervised.preparation import sample_to_learn, validation_weights
 from neat_core.supervised.readout import Disagreement, Readout, centred_wholes, standardised
 
@@ -74,6 +76,8 @@ class FeatureSearch:
         self._starts = dataset.window_starts[self._rows]
         self._random = Random(int(random.integers(2**63)))
         self._channels, self._allowed = _scaled_channels(dataset, self._rows, self._size)
+        budget = Budget.of(settings.model)
+        self._purse = Purse(budget, settings.model, dataset, self._channels) if budget else None
         weights = validation_weights(dataset, self._rows, settings.data).astype(np.float64)
         self._weights = weights / weights.mean()
         self._targets = centred_wholes(_targets(dataset, self._rows), self._weights)
@@ -128,6 +132,8 @@ class FeatureSearch:
         if len(self._allowed) > most_channels:
             readout.thin(max(most, MOST_FEATURES), 0)
             self._drop_channels(readout, most_channels)
+        if self._purse:
+            self._purse.thin(readout, self._features)
         readout.thin(most, self._settings.features.price)
         self._features = [feature for feature, kept in zip(self._features, readout.kept, strict=True) if kept]
         self._values, self._standardised = self._values[readout.kept], self._standardised[readout.kept]
@@ -145,7 +151,10 @@ class FeatureSearch:
             return variation.mutated(self._random.choice(self._features))
 
         count = self._settings.features.candidates * (1 if self._features else 3)
-        return [candidate() for _ in range(count)]
+        candidates = [candidate() for _ in range(count)]
+        if self._purse and self._features:
+            candidates += [variation.thrifty(self._features) for _ in range(count // 2)]
+        return candidates
 
     def _untried(self, candidates: list[Feature]) -> list[Feature]:
         allowed = set(self._allowed)

@@ -26,10 +26,8 @@ ROWS_A_CLASS = 200
 
 def fit_novelty(dataset: Dataset, rows: np.ndarray, columns: Sequence[str], seed: int) -> Novelty:
     """Each group of subjects is left out in turn, to see what margin it needs around the limits of the others."""
-    text = {column.name for column in dataset.features.columns if column.categories is not None}
-    groups = [tuple(group) for group in sensors_of([name for name in columns if name not in text]).values()]
+    groups, measures = _sensors(dataset, columns), measures_for(dataset, columns)
     is_table = dataset.recipe.windows is None
-    measures = list(_of_table(groups) if is_table else _of_windows(groups))
     axes = {(name,) for group in groups if len(group) > 1 and not is_table for name in group}
     most = min(MAX_ROWS, max(MAX_CELLS // (len(measures) + 1), 2000))
     rows = with_rare_classes(dataset, rows, most, seed)
@@ -55,6 +53,11 @@ def fit_novelty(dataset: Dataset, rows: np.ndarray, columns: Sequence[str], seed
         margins=margins,
         auto_margin=max(margins.at(AUTO_SHARE), _least_margin(dataset, rows)),
     )
+
+
+def measures_for(dataset: Dataset, columns: Sequence[str]) -> list[Measure]:
+    groups = _sensors(dataset, columns)
+    return list(_of_windows(groups) if dataset.recipe.windows else _of_table(groups))
 
 
 def widened(saved: Novelty, own: Novelty) -> Novelty:
@@ -88,6 +91,11 @@ def _with_room(check: Check, room: float) -> Check:
         return check
     low, high = check.limits(room)
     return check.model_copy(update={"low": max(low, -1e100), "high": min(high, 1e100)})
+
+
+def _sensors(dataset: Dataset, columns: Sequence[str]) -> list[tuple[str, ...]]:
+    text = {column.name for column in dataset.features.columns if column.categories is not None}
+    return [tuple(group) for group in sensors_of([name for name in columns if name not in text]).values()]
 
 
 def _of_table(groups: list[tuple[str, ...]]) -> Iterator[Measure]:

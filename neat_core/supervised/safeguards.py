@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from neat_core.data.dataset import Dataset
-from neat_core.data.encoding import shortest
+from neat_core.data.dataset import Dataset, Features
+from neat_core.data.encoding import Encoding, Input, shortest
 from neat_core.evaluation.baselines import pure_if_any
 from neat_core.evaluation.held_out import HeldOut, pooled_outputs
 from neat_core.evaluation.operation import rarer_of_two
@@ -16,6 +16,8 @@ from neat_core.model.model import Model
 from neat_core.model.novelty import Novelty
 from neat_core.model.shares import ByShare
 from neat_core.settings.schema import AnswerSettings, Settings
+from neat_core.signals.spans import span_of
+from neat_core.supervised.budgeting import within_budget
 from neat_core.supervised.limits import fit_novelty, widened, with_rare_classes
 from neat_core.supervised.preparation import validation_weights
 
@@ -40,7 +42,9 @@ def safeguarded(
         return model
     given = settings.model.model_dump(include=set(AnswerSettings.model_fields), exclude_defaults=True)
     if start and model.networks is start.networks and not given:
-        return model  # adapting handed it back
+        return within_budget(model, settings)  # adapting handed it back
+    if not start:  # it may have learned from blends of the rows, in which no column is whole
+        model = replace(model, encoding=_with_spans(model.encoding, dataset.features, rows))
     model = replace(model, novelty=_novelty(model, dataset, rows, settings.seed, start))
     if model.target.classes:
         pieces = [_sampled(piece, len(held_out), settings.seed) for piece in held_out if len(piece.rows)]
@@ -49,7 +53,19 @@ def safeguarded(
         else:
             model, pieces = _calibrated(model, dataset, rows, pieces, settings)
         model = replace(model, decision=_decision(HeldOut(model, dataset, rows), pieces, settings))
-    return adjusted(model, AnswerSettings(**given))
+    return within_budget(adjusted(model, AnswerSettings(**given)), settings)
+
+
+def _with_spans(encoding: Encoding, features: Features, rows: np.ndarray) -> Encoding:
+    numbers = features.numbers()
+
+    def spanned(each: Input) -> Input:
+        if each.span is None:
+            return each
+        cells = numbers[encoding.columns[each.column].name][rows]
+        return replace(each, span=span_of(cells[~np.isnan(cells)]))
+
+    return replace(encoding, inputs=tuple(map(spanned, encoding.inputs)))
 
 
 def _sampled(piece: HeldOut, pieces: int, seed: int) -> HeldOut:

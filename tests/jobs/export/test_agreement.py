@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def by_python(model, rows, folder):
     module = imported(python.export(model), folder)
-    return module["predict_proba" if model.target.classes else "predict"](rows)
+    return module["predict_proba" if model.target.classes else "predict_values"](rows)
 
 
 RUNNERS = {

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
@@ -77,7 +78,7 @@ def test_the_cost_counts_weights_biases_and_every_multiplication():
 
 
 def test_the_python_file_keeps_names_and_checks_the_shape(tmp_path):
-    model = evolved(5)
+    model = replace(evolved(5), novelty=None)
     module = imported(python.export(model), tmp_path)
     assert module["FEATURES"] == list(AWKWARD_NAMES)
     assert module["CLASSES"] == list(model.target.classes)

@@ -25,7 +25,7 @@ def test_a_run_ends_with_a_report_that_opens_with_the_answer(run):
 def test_the_page_needs_no_other_file_and_each_chart_has_its_two(run):
     page = (run / "report.html").read_text()
     charts = {
-        "baselines", "confusion", "mistakes", "classes", "subjects", "importance", "network", "front",
+        "baselines", "confusion", "mistakes", "classes", "subjects", "importance", "network", "front", "front-bytes",
         "fitness", "loss", "connections", "species", "calibration", "rows-by-class", "rows-by-subject", "time",
     }  # fmt: skip
     files = {f"report-charts/{chart}.{kind}" for chart in charts for kind in ("svg", "csv")}

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from neat_core.data.dataset import Dataset, Target
+from neat_core.data.splitting import split
+from neat_core.errors import InputError
+from neat_core.evaluator import ThreadEvaluator
+from neat_core.integer.costs import cost_of
+from neat_core.integer.feature_costs import FeatureCosts
+from neat_core.integer.program import Program
+from neat_core.model.model import Model
+from neat_core.settings.schema import Settings
+from neat_core.signals.features import Feature, Source
+from neat_core.supervised.budgeting import for_budget, within_budget
+from neat_core.supervised.folds import open_search
+from tests.integers import recorded, table_model, window_model
+
+
+def cells_and_labels():
+    cells = recorded(0, length=400)
+    return Dataset(cells, Target("label", ("y",), ("a", "b")), np.int32(cells.values[1] > 50))
+
+
+def test_features_pay_once_for_what_they_share():
+    costs = FeatureCosts(window_model(0)[0].recipe.features.channels, 100, 50, has_limits=True, links=0)
+    source = Source((0,), (8,))
+    energy, pitch = (Feature(pooling, source, None, "band", 1200, 3008) for pooling in ("energy", "pitch"))
+    elsewhere = Feature("energy", source, None, "band", 2400, 3008)
+    _, ram, operations = costs.total([energy, pitch]) - costs.total([pitch])
+    assert ram == 2  # its slot
+    assert operations < 100
+    _, ram, operations = costs.total([elsewhere, pitch]) - costs.total([pitch])
+    assert ram == 2 + 2 * 3 * 4  # and for two windows, a filter and a sum
+    assert 2000 < operations < 4000
+
+
+@pytest.mark.parametrize("make", [window_model, table_model])
+def test_a_model_that_is_too_dear_loses_links_until_it_fits(make):
+    model, _ = make(1, members=2)
+    flash = cost_of(Program.of(model)).flash - 200
+    smaller = Model.from_json(within_budget(model, Settings(model={"max_flash_bytes": flash})).to_json())
+    assert flash - 300 < cost_of(Program.of(smaller)).flash <= flash
+    assert smaller.decision == model.decision
+
+
+def test_a_larger_budget_allows_more_connections_and_an_impossible_one_is_refused():
+    def cap(flash):
+        settings = Settings(model={"max_flash_bytes": flash})
+        return for_budget(settings, cells_and_labels(), np.arange(400), None).model.max_connections
+
+    assert 20 < cap(1700) - cap(1600) <= 50  # a link takes two bytes
+    with pytest.raises(InputError, match=r"max_flash_bytes is 500, and the smallest model .* about 1,\d\d\d"):
+        cap(500)
+
+
+def test_a_run_with_folds_keeps_its_budget_and_takes_whole_columns_as_they_are():
+    dataset = cells_and_labels()
+    settings = Settings(
+        data={"folds": 2}, evolution={"population": 8, "generations": 2}, training={"steps": 20, "final_steps": 20},
+        model={"max_operations": 900},
+    )  # fmt: skip
+    with ThreadEvaluator(1) as evaluator:
+        search = open_search(dataset, split(dataset, settings.data, 0), settings, evaluator)
+        list(search.run())
+        outcome = search.finish()
+    models = [outcome.model, *(point.model for point in outcome.front), *(piece.model for piece in outcome.held_out)]
+    assert max(cost_of(Program.of(model)).operations for model in models) <= 900
+    assert Program.of(outcome.model).read[1].is_identity
