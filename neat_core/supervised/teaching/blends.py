@@ -11,7 +11,6 @@ from neat_core.supervised.teaching.linear import whole_inputs
 CHOICES = 1, 16, 256, 2048  # a row's partner is the nearest of so many others
 AT_ONCE = 256
 REACH = 0.5  # the farthest that a blend lies on the way to the partner
-SCATTER = 0.15  # and how far each column may stray from that point
 
 
 class Blends(NamedTuple):
@@ -35,16 +34,17 @@ class Blends(NamedTuple):
         order = random.permutation(count)
         return cls(origins[order], np.concatenate(partners)[order], shares, int(random.integers(2**63)))
 
+    @np.errstate(over="ignore", invalid="ignore")
     def of(self, features: Features) -> Features:
         """A category or a gap cannot be mixed, so it is the partner's by chance."""
         random = np.random.default_rng(self.seed)
         values = np.empty((len(features.columns), len(self.origins)), features.values.dtype)
         for column, cells, blended in zip(features.columns, features.values, values, strict=True):
             own, other = cells[self.origins], cells[self.partners]
-            draws = random.random(len(own), np.float32)
-            mixed = own + (other - own) * (self.shares + np.float32(SCATTER) * (2 * draws - 1))
-            is_mixed = np.isfinite(mixed) & (column.categories is None)
-            blended[:] = np.where(is_mixed, mixed, np.where(draws < self.shares, other, own))
+            blended[:] = own + (other - own) * self.shares
+            chosen = np.flatnonzero(~np.isfinite(blended) | (column.categories is not None))
+            is_other = random.random(len(chosen)) < self.shares[chosen]
+            blended[chosen] = np.where(is_other, other[chosen], own[chosen])
         return Features(features.columns, values)
 
 
