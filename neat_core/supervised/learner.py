@@ -13,6 +13,7 @@ from neat_core.model.model import Model
 from neat_core.settings.schema import ModelSettings, Settings
 from neat_core.signals.features import FeatureSet
 from neat_core.supervised.adaptation import Adaptation, for_adapting
+from neat_core.supervised.budgeting import for_budget
 from neat_core.supervised.feature_search import evolve_features
 from neat_core.supervised.finishing import Outcome
 from neat_core.supervised.problem import TableProblem
@@ -44,6 +45,7 @@ class Learner(Loop[TableProblem]):
             shared = None
         _check_caps(dataset.recipe.features, settings.model)
         settings = for_adapting(settings, start) if start else settings
+        settings = for_budget(settings, dataset, split.train, start)
         self.table = table = PreparedTable(dataset, split, settings, evaluator, shared, start)
         super().__init__(Adaptation(table, start) if start else TableProblem(table), settings, evaluator)
         if saved:
