@@ -18,7 +18,6 @@ from cluster import open_evaluator
 from jobs.job import load_job, with_overrides
 from jobs.tables import load_dataset
 from neat_core.data.splitting import split
-from neat_core.supervised.learner import Learner
 from neat_core.supervised.warm_up import warm_up
 
 CAPS = 50, 100, 200

@@ -38,7 +38,7 @@ def methods(job: Job, start: Start, summary: Summary, model: Model) -> str:
         has_validation = job.data.validation_share > 0 if "folds" in summary else "validation" in summary["scores"]
         sentences += [*_data(start, model), *_split(start, job.data.validation_share), *_preparation(job, start, model)]
         sentences += [*_evolution(job, summary), *_training(training, growth)]
-        sentences += [*_finishing(training, has_validation, model), *_teaching(summary)]
+        sentences += [*_finishing(training, has_validation, model), *_teaching(summary, job.evolution.effort)]
     members = f" in {len(model.networks)} networks, whose answers are averaged" if len(model.networks) > 1 else ""
     inputs = counted(len(model.encoding.inputs), "input")
     sentences.append(f"The result reads {inputs} and has {counted(model.connections, 'connection')}{members}.")
@@ -152,7 +152,7 @@ def _finishing(training: TrainingSettings, has_validation: bool, model: Model) -
             yield "An ensemble of the population's best networks was then distilled into it."
 
 
-def _teaching(summary: Summary) -> Iterator[str]:
+def _teaching(summary: Summary, effort: int) -> Iterator[str]:
     if teaching := summary.get("teaching"):
         votes: dict[str, float] = defaultdict(float)
         for kind, share in teaching["shares"].items():
@@ -162,6 +162,8 @@ def _teaching(summary: Summary) -> Iterator[str]:
             f"The final network was evolved for {counted(teaching['generations'], 'generation')} on "
             f"{teaching['blends']:,} blends of two rows from all the folds, labelled by the folds' {teachers}."
         )
+        if effort > 1:
+            yield f"Its teachers and its search had {effort} times the usual work (evolution.effort)."
 
 
 def _answering(decision: Deciding) -> Iterator[str]:

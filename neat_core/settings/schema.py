@@ -181,6 +181,8 @@ class Settings(Section):
     def _agree_across_keys(self) -> Self:
         if self.data.test_share + self.data.validation_share >= 1:
             raise ValueError("data.test_share and data.validation_share together must stay below 1")
+        if self.evolution.effort > 1 and self.data.folds == 1:
+            raise ValueError("evolution.effort goes to the teachers of folds, so data.folds must be more than 1")
         if (self.model.max_connections or self.model.ensemble) < self.model.ensemble:
             raise ValueError("model.max_connections counts all members, so it must be at least model.ensemble")
         return self

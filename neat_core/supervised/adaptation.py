@@ -9,11 +9,12 @@ from neat_core.data.dataset import Dataset
 from neat_core.data.evolved import with_features
 from neat_core.errors import InputError
 from neat_core.evaluation.scores import cross_entropies
-from neat_core.genome.arrays import UNNUMBERED, Population, joined
+from neat_core.genome.arrays import Population
 from neat_core.model.model import Model
 from neat_core.names import Names, listed, shown
 from neat_core.settings.schema import Settings
 from neat_core.supervised.finishing import Outcome
+from neat_core.supervised.inheritance import as_population
 from neat_core.supervised.preparation import validation_weights
 from neat_core.supervised.problem import TableProblem
 from neat_core.supervised.table import PreparedTable
@@ -95,7 +96,7 @@ class Adaptation(TableProblem):
         self.saved = replace(saved, target=table.dataset.target)
 
     def begin(self, random: Population) -> Population:
-        members = _genomes_of(self.saved)
+        members = as_population(self.saved.networks)
         return super().begin(members.take(np.arange(random.size) % members.size))
 
     def champion(self) -> Model:
@@ -124,13 +125,3 @@ class Adaptation(TableProblem):
         else:
             losses = cross_entropies(truth, outputs)
         return float(np.average(losses, weights=validation_weights(dataset, rows, self.table.settings.data)))
-
-
-def _genomes_of(model: Model) -> Population:
-    """A model keeps no node ids. Outputs get those they have in every genome, and each hidden node its own."""
-    members = joined([Population.of(network) for network in model.networks])
-    members.links["innovation"] = UNNUMBERED
-    members.nodes["id"] = members.inputs + members.outputs + np.arange(len(members.nodes))
-    for end in members.node_starts[1:]:
-        members.nodes["id"][end - members.outputs : end] = members.inputs + np.arange(members.outputs)
-    return members

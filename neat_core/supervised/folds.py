@@ -124,7 +124,7 @@ class Folds(Search):
         settings = self._settings.changed({"evolution": {"seconds": limit and (1 - FOLDS_SHARE) * limit}})
         with _without_blas_threads():
             student = Student(self._dataset, self._split, outcomes, settings, self._evaluator, self._shared)
-        return student.evolved(self.generation, report)
+        return student.evolved(report)
 
 
 def _without_blas_threads() -> threadpool_limits:

@@ -14,7 +14,6 @@ from neat_core.network.loss import MISTAKES, VALUES
 from neat_core.network.scoring import errors_on
 from neat_core.simd.random import Purpose, genome_seeds
 from neat_core.supervised.archive import ENTRY, Archive
-from neat_core.supervised.distillation import Trainer
 from neat_core.supervised.finishing import Outcome, finish
 from neat_core.supervised.planning import Planner
 from neat_core.supervised.shards import STAGES, develop, gathered, shards_of, worthwhile_shards
@@ -76,28 +75,20 @@ class TableProblem:
         self.fitness = float(scored.fitness[ranking.best])
         is_new = ranking.elites >= scored.old_elites
         genomes = scored.population.take(ranking.elites[is_new])
-        entries = np.zeros(genomes.size, ENTRY)
-        entries["connections"] = genomes.connections()
-        entries["species"] = ranking.species_ids[is_new]
+        errors = self._elite_errors[is_new]
         if self.table.prepared.validation or self._planner.samples_rows:
-            entries["error"] = errors_on(genomes, self.table.judging_rows, self._planner.measure)
-        else:
-            entries["error"] = self._elite_errors[is_new]
-        entries["cost"] = self._planner.cost(entries["error"], entries["connections"])
+            errors = errors_on(genomes, self.table.judging_rows, self._planner.measure)
         before = self._archive.entries["cost"].min(initial=np.inf)
+        return self._offer(genomes, errors, ranking.species_ids[is_new]) < before * (1 - LEAST_IMPROVEMENT)
+
+    def _offer(self, genomes: Population, errors: np.ndarray, species: np.ndarray | int) -> float:
+        """To the archive. Return the least of their costs."""
+        entries = np.zeros(genomes.size, ENTRY)
+        entries["connections"], entries["species"], entries["error"] = genomes.connections(), species, errors
+        entries["cost"] = self._planner.cost(errors, entries["connections"])
         self._archive.offer(genomes, entries)
         require_finite(self._archive.entries["error"][0])
-        return entries["cost"].min(initial=np.inf) < before * (1 - LEAST_IMPROVEMENT)
-
-    def shrink_champion(self) -> None:
-        """Fill the front from above, for a search that did not sweep through the small sizes."""
-        trainer = Trainer(self.table.evaluator, self.table.training_rows, self.table.settings.seed)
-        genomes = trainer.shrunk(self._archive.champion, self._planner.generation_plan(0, self._archive.least_error))
-        entries = np.zeros(genomes.size, ENTRY)
-        entries["connections"] = genomes.connections()
-        entries["error"] = errors_on(genomes, self.table.judging_rows, self._planner.measure)
-        entries["cost"] = self._planner.cost(entries["error"], entries["connections"])
-        self._archive.offer(genomes, entries)
+        return float(entries["cost"].min(initial=np.inf))
 
     def champion_metrics(self) -> ChampionMetrics:
         champion = self._archive.entries[0]

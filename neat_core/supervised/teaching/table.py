@@ -1,14 +1,13 @@
 """The table that the final population learns from: blends of all the subjects' rows, labelled by the teachers."""
 
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from neat_core.data.dataset import Dataset, Features, Target
 from neat_core.data.splitting import Split
-from neat_core.evaluator import Evaluator, Handle
-from neat_core.evolution.scheduler import Scheduler
+from neat_core.evaluator import Evaluator, Handle, Result
+from neat_core.evolution.scheduler import MOST_CONCURRENT, Scheduler
 from neat_core.settings.schema import Settings
 from neat_core.simd.random import Purpose, generator
 from neat_core.supervised.finishing import Outcome
@@ -33,23 +32,29 @@ def taught_table(
     rows = sample_to_learn(dataset, split.train, min(SAMPLE_ROWS, affordable), settings.data, random)
     sample = Sample.of(dataset, rows, validation_weights(dataset, rows, settings.data))
     teachers = [
-        Teachers(own.ensemble, own.dataset.recipe.features, sample, fold, int(random.integers(2**63)))
+        Teachers(own.ensemble, own.dataset.recipe.features, sample, fold, seed=0)
         for own, fold in zip(folds, map(sample.places_of, split.folds), strict=True)
     ]
+    teachers = [own._replace(seed=int(random.integers(2**63))) for own in teachers * settings.evolution.effort]
     scheduler = Scheduler(evaluator)
-    tables, answers = zip(*scheduler.map(lambda own: evaluator.submit(try_out, shared, own), teachers), strict=True)
-    scored = np.concatenate([own.fold.test for own in teachers])
-    by_kind = [np.vstack(kind) for kind in zip(*answers, strict=True)]
-    voices = voices_of(by_kind, sample.truth.at(scored))
+
+    def on_workers(task: Callable[..., tuple[None, Result]], some: Sequence[Teachers], *given: object) -> list[Result]:
+        return scheduler.map(lambda own: evaluator.submit(task, shared, own, *given)[1], some)
+
+    tried = teachers[: len(folds)]
+    by_kind = [np.vstack(kind) for kind in zip(*on_workers(try_out, tried), strict=True)]
+    voices = voices_of(by_kind, sample.truth.at(np.concatenate([own.fold.test for own in tried])))
 
     real = Features(dataset.features.columns, dataset.features.values[:, rows])
     count = min(BLENDS, MOST_BLENDS_A_ROW * len(rows), affordable)
     blends = Blends.drawn(real, sample.truth.weights, count, random)
-    pairs = list(zip(tables, teachers, strict=True))
-    labelled = scheduler.map(lambda pair: evaluator.submit(label, *pair, blends, voices)[1], pairs)
-    targets = reduce(np.add, (each.sums for each in labelled)) / reduce(np.add, (each.shares for each in labelled))
-    shares = {kind: voice.share for kind, voice in zip(KINDS, voices, strict=True)}
-    return _table(dataset, blends.of(real), targets, sample), shares
+    sums, shares = np.zeros((count, sample.truth.targets.shape[1]), np.float32), np.zeros((count, 1), np.float32)
+    for first in range(0, len(teachers), MOST_CONCURRENT):  # so that only so many answers are held at once
+        for labelled in on_workers(label, teachers[first : first + MOST_CONCURRENT], blends, voices):
+            sums += labelled.sums
+            shares += labelled.shares
+    by_name = {kind: voice.share for kind, voice in zip(KINDS, voices, strict=True)}
+    return _table(dataset, blends.of(real), sums / shares, sample), by_name
 
 
 def _table(dataset: Dataset, features: Features, answers: np.ndarray, sample: Sample) -> Dataset:

@@ -52,14 +52,6 @@ class Teachers(NamedTuple):
     seed: int
 
 
-class Material(NamedTuple):
-    """The sample as one fold's teachers see it. It stays with the workers."""
-
-    features: Features
-    encoding: Encoding
-    inputs: np.ndarray
-
-
 class Labelled(NamedTuple):
     sums: np.ndarray  # float32 (blends, answers): each teacher's answer times its share
     shares: np.ndarray  # (blends, 1): of the teachers that had a say
@@ -70,21 +62,20 @@ def standardised(answers: np.ndarray, scale: TargetScale) -> np.ndarray:
     return (answers - scale.centers) / scale.spreads if scale.centers else answers
 
 
-def try_out(dataset: Dataset, teachers: Teachers) -> tuple[Material, list[np.ndarray]]:
+def try_out(dataset: Dataset, teachers: Teachers) -> tuple[None, list[np.ndarray]]:
     """Each kind's answers for the fold's scored rows, learned from its other rows."""
     features = _features(dataset, teachers)
-    encoding = Encoding.fit(features, np.arange(len(features)), "robust")
-    material = Material(features, encoding, whole_inputs(encoding, features))
     scored = Features(features.columns, features.values[:, teachers.fold.test])
     if not len(scored) or not len(teachers.fold.train):
-        return material, [np.zeros((len(scored), teachers.sample.truth.targets.shape[1]))] * len(KINDS)
-    return material, _answers(teachers, material, teachers.fold.train, scored, [True] * len(KINDS))
+        return None, [np.zeros((len(scored), teachers.sample.truth.targets.shape[1]))] * len(KINDS)
+    return None, _answers(teachers, features, teachers.fold.train, scored, [True] * len(KINDS))
 
 
-def label(material: Material, teachers: Teachers, blends: Blends, voices: list[Voice]) -> tuple[None, Labelled]:
+def label(dataset: Dataset, teachers: Teachers, blends: Blends, voices: list[Voice]) -> tuple[None, Labelled]:
     """The forest and the linear models now learn from the whole sample."""
+    features = _features(dataset, teachers)
     is_heard = [voice.share > 0 for voice in voices]
-    answers = _answers(teachers, material, slice(None), blends.of(material.features), is_heard)
+    answers = _answers(teachers, features, slice(None), blends.of(features), is_heard)
     shares = np.tile([voice.share for voice in voices], (len(blends.origins), 1))
     if teachers.sample.truth.has_classes:  # the networks have next to no say on a class that their fold lacked
         labels = teachers.sample.truth.targets.argmax(axis=1)
@@ -96,10 +87,10 @@ def label(material: Material, teachers: Teachers, blends: Blends, voices: list[V
 
 
 def _answers(
-    teachers: Teachers, material: Material, learned: np.ndarray | slice, asked: Features, wanted: list[bool]
+    teachers: Teachers, features: Features, learned: np.ndarray | slice, asked: Features, wanted: list[bool]
 ) -> list[np.ndarray]:
-    sample, encoding = teachers.sample, material.encoding
-    known, unknown = material.inputs[:, learned], whole_inputs(encoding, asked)
+    sample, encoding = teachers.sample, Encoding.fit(features, np.arange(len(features)), "robust")
+    known, unknown = whole_inputs(encoding, features)[:, learned], whole_inputs(encoding, asked)
     truth = sample.truth.at(learned)
     names = (encoding.columns[each.column].name for each in encoding.inputs)
     own = [not (teachers.evolved and name.startswith(_RANDOM)) for name in names]  # others only distract the trees
