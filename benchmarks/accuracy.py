@@ -1,10 +1,9 @@
-"""Balanced accuracy on the test part of each table, as a mean over seeds, trained on both cores through Ray.
+"""What one population reaches on the test part of each table, as a mean over seeds, on both cores through Ray.
 
-Usage: python -m benchmarks.accuracy DATA {tables,caps,budget,ablation} [--seconds 30] [--seeds 3] [--set KEY=VALUE]...
+Usage: python -m benchmarks.accuracy DATA {caps,budget,ablation} [--seconds 30] [--seeds 3] [--set KEY=VALUE]...
 """
 
 import json
-import statistics
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ from cluster import open_evaluator
 from jobs.job import load_job, with_overrides
 from jobs.tables import load_dataset
 from neat_core.data.splitting import split
+from neat_core.supervised.learner import Learner
 from neat_core.supervised.warm_up import warm_up
 
 CAPS = 50, 100, 200
@@ -39,7 +39,6 @@ class Result(NamedTuple):
     single: float
     ensemble: float
     connections: float
-    ensemble_connections: float
     seconds: float
 
 
@@ -59,7 +58,7 @@ class Bench:
         return np.array([self.results(table, settings)[0] for table in self.baselines])
 
     def _run(self, table, seed, settings, budgets):
-        changes = [*overrides({"seed": seed, "data.test_share": 0} | settings), *self.options.set]
+        changes = [*overrides({"seed": seed, "data.folds": 1, "data.test_share": 0} | settings), *self.options.set]
         job = load_job(part_of(self.options.data, table), ["label"], changes)
         dataset, _ = load_dataset(job)
         test = pa.concat_tables(map(pyarrow.csv.read_csv, part_of(self.options.data, table, "test")))
@@ -79,24 +78,7 @@ class Bench:
             models = learner.finish().model, learner_with("model.ensemble=8").finish().model
             truth = test["label"].cast(pa.string()).to_pylist()
             scores = [balanced_accuracy_score(truth, model.predict(test)) for model in models]
-            yield Result(*scores, *(model.connections for model in models), state["progress"][0])
-
-    def tables(self):
-        peers = "logistic", "mlp100", "boosting"
-        header = "Table", "Logistic", "MLP 100", "Boosting", "Best baseline", "One network", "Ensemble of 8"
-        everything, rows, theirs, ratios = self.over_tables({}), [], [], []
-        for (table, line), own in zip(self.baselines.items(), everything, strict=True):
-            best = max(entry["score"] for entry in line.values() if isinstance(entry, dict))
-            theirs.append([*(line[peer]["score"] for peer in peers), best])
-            mean = Result(*own.mean(axis=0))
-            ratios.append(line["mlp100"]["size"] / mean.connections)
-            sizes = f"{mean.connections:,.0f}", f"{ratios[-1]:.1f}", f"{mean.ensemble_connections:,.0f}"
-            rows.append((table, *map("{:.3f}".format, theirs[-1]), *spreads(own), *sizes, f"{mean.seconds:.0f}"))
-        means = map("{:.3f}".format, np.mean(theirs, axis=0))
-        rows.append(
-            ("Mean", *means, *spreads(everything.mean(axis=0)), "", f"median {statistics.median(ratios):.1f}", "", "")
-        )
-        print_table((*header, "Weights", "Times fewer than the MLP", "Ensemble's weights", "Seconds used"), rows)
+            yield Result(*scores, models[0].connections, state["progress"][0])
 
     def caps(self):
         runs = [self.over_tables({"model.max_connections": cap}) for cap in CAPS]
@@ -132,7 +114,7 @@ def spreads(by_seed):
 if __name__ == "__main__":
     parser = argument_parser(__doc__)
     parser.add_argument("data")
-    parser.add_argument("question", choices=["tables", "caps", "budget", "ablation"])
+    parser.add_argument("question", choices=["caps", "budget", "ablation"])
     parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--only", nargs="+", metavar="TABLE")

@@ -1,4 +1,4 @@
-"""Thirty generations on watch with each balancing mode, trained and scored through the command line.
+"""Thirty generations of one population on watch with each balancing mode, trained and scored through the command line.
 
 Usage: python -m benchmarks.first_run DATA
 """
@@ -10,7 +10,8 @@ from benchmarks.running import arguments_of, command, output_of, part_of, print_
 
 
 def score(data, mode, seed):
-    settings = {"seed": seed, "data.balance": mode, "data.test_share": 0, "evolution.generations": 30}
+    settings = {"seed": seed, "data.balance": mode, "evolution.generations": 30}
+    settings |= {"data.folds": 1, "data.test_share": 0}
     with trained(part_of(data, "watch"), settings) as run:
         scores = output_of(command("evaluate", run, *part_of(data, "watch", "test"), "--json"))
     return json.loads(scores)["balanced_accuracy"]

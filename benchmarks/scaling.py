@@ -35,7 +35,7 @@ LINK_BYTES_A_SECOND = 1.25e9  # 10 Gbit/s
 
 def means(data, table, settings):
     """Leave out the first generations, in which actors are still starting."""
-    lines = generations_of(part_of(data, table), {"data.test_share": 0} | settings)[2:]
+    lines = generations_of(part_of(data, table), {"data.folds": 1, "data.test_share": 0} | settings)[2:]
     keys = "seconds", "driver_seconds", "busy_seconds", "bytes_moved", "evaluated"
     return {key: statistics.mean(line[key] for line in lines) for key in keys}
 

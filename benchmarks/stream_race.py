@@ -13,7 +13,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from benchmarks.stream_windows import windows_of
 
-QUICK = {"features.rounds": 2, "features.candidates": 100, "training.distillation_rounds": 2}
+QUICK = {"data.folds": 1, "features.rounds": 2, "features.candidates": 100, "training.distillation_rounds": 2}
 
 
 def minirocket(seed):

@@ -31,7 +31,7 @@ def run_on(options, stream, settings, name=None):
         run = Path((options.runs or f"{folder}/") + (name or stream))
         if not (run / "summary.json").exists():
             file = Path(options.streams, stream, "train.parquet")
-            settings = {"data.test_share": 0, "baselines": False} | settings
+            settings = {"baselines": False} | settings
             arguments = command("train", file, "--target", "label", "--out", run, settings=settings)
             output_of(arguments + [f"--set={setting}" for setting in options.set])
         yield run

@@ -111,7 +111,7 @@ class Bench:
 
     def _train(self, name, file, run, settings):
         windows = {"size": self.sets[name]["size"], "stride": self.sets[name]["stride"], "recording": "recording"}
-        reading = {"data.subject": "subject", "data.test_share": 0, "data.windows": windows}
+        reading = {"data.subject": "subject", "data.windows": windows}
         arguments = command("train", file, "--target", "label", "--out", run, settings=reading | settings)
         return arguments + [f"--set={setting}" for setting in self.options.set]
 
