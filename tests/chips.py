@@ -32,12 +32,12 @@ def on_host(header, values, folder, language="c"):
     return np.array([line.split() for line in printed.decode().splitlines()], np.int64)
 
 
-def on_cortex(header, values, folder, sources=()):
+def on_cortex(header, values, folder, flags=()):
     _lay_out(header, folder)
     (folder / "given").write_bytes(np.int16(values).tobytes())
     _run(
         folder, "arm-none-eabi-gcc", "-mcpu=cortex-m0", "-mthumb", "-Os", "-std=c99", "-Wall", "-I.", "-nostartfiles",
-        "-ffunction-sections", "-fdata-sections", "--specs=nano.specs", RIGS / "cortex.c", *sources, "-lm",
+        "-ffunction-sections", "-fdata-sections", "--specs=nano.specs", RIGS / "cortex.c", *flags, "-lm",
         "-T", RIGS / "cortex.ld", "-Wl,--gc-sections", "-o", "chip.elf",
     )  # fmt: skip
     instructions = _instructions(folder)

@@ -13,8 +13,9 @@ from neat_core.integer.filters import Track, filtered
 from neat_core.integer.fixed import ZERO, Fixed, power_of_two_above
 from neat_core.integer.functions import INT16
 from neat_core.integer.samples import Conversion
+from neat_core.integer.statistics import STATISTICS
 from neat_core.signals.features import Channel, Feature, Source, terms_of
-from neat_core.signals.poolings import FILTERS, POOLINGS, STATISTICS, Sample
+from neat_core.signals.poolings import FILTERS, POOLINGS, Sample
 from neat_core.signals.spans import Span
 
 MAX_SIZE = 2**14  # samples in a window. A sum of that many sources fits an int32

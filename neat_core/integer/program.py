@@ -150,7 +150,8 @@ def _conversion(each: Input) -> Conversion:
     assert each.span
     low, high = each.span.low, each.span.high
     if each.scale > 0 and each.limit <= Input.limit:
-        low, high = max(low, each.fill - _SPREADS / each.scale), min(high, each.fill + _SPREADS / each.scale)
+        reach = _SPREADS / each.scale
+        low, high = np.clip([each.fill - reach, each.fill + reach], low, high).tolist()
     return Conversion.of(Span(low, high, each.span.is_int16))
 
 
@@ -167,8 +168,7 @@ def _window_features(model: Model) -> list[FeatureSteps]:
         if evolved:
             return builder.steps_of(evolved.by_name[column.name])
         name, _, statistic = column.name.rpartition("_")
-        pooling = "linear range" if statistic == "range" else statistic
-        return builder.steps_of(Feature(pooling, Source((names.index(name),), (WEIGHT_UNIT,))))
+        return builder.steps_of(Feature(f"window {statistic}", Source((names.index(name),), (WEIGHT_UNIT,))))
 
     return [steps_of(model.encoding.columns[each.column]) for each in model.encoding.inputs]
 

@@ -119,12 +119,4 @@ POOLINGS = {
         has_partner=True,
     ),
 }
-# The rest of `data.windows.statistics`, for the integer arithmetic. They are never evolved.
-STATISTICS = {
-    "min": POOLINGS["minimum"],
-    "max": POOLINGS["maximum"],
-    "linear range": POOLINGS["range"]._replace(result=lambda a, b, _: a + b),
-    "std": POOLINGS["spread"]._replace(result=lambda a, b, _: (a - b * b).sqrt()),
-    "rms": POOLINGS["spread"]._replace(result=lambda a, b, level: (a - b * b + _square(b + level)).sqrt()),
-}
 FILTER_NAMES, POOLING_NAMES = tuple(FILTERS), tuple(POOLINGS)

@@ -19,6 +19,10 @@ class Span:
     high: Bound
     is_int16: bool = False  # every value was a whole number that fits
 
+    def __post_init__(self) -> None:
+        if self.low > self.high or (self.is_int16 and not -(2**15) <= self.low <= self.high < 2**15):
+            raise ValueError("a span's numbers are out of order, or beyond an int16")
+
 
 def span_of(known: np.ndarray) -> Span:
     """Of values without gaps."""

@@ -1,6 +1,7 @@
-"""Choosing features that fit a chip: the one that is worth least for its share of the costs leaves first."""
+"""Choosing features that fit a chip: again and again, some are dropped and the best for their price move in."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from random import Random
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from neat_core.integer.feature_costs import FeatureCosts
 from neat_core.integer.features import check_size
 from neat_core.settings.schema import ModelSettings
 from neat_core.signals.features import WEIGHT_UNIT, Channel, Feature, Source
-from neat_core.supervised.readout import Readout
+from neat_core.supervised.separation import Goals, Selection
 
 LINKS_AN_OUTPUT, MOST_LINKS = 0.75, 9  # that a network will want for each feature
+TRIES = 30  # a round
+_WEIGHINGS: list[Callable[[np.ndarray], np.ndarray]] = [np.ones_like, np.sqrt, np.positive]  # of a price
 
 
 class Purse:
@@ -31,22 +34,60 @@ class Purse:
             needed = np.where(lack > 0, np.array(budget) + 1.15 * lack.clip(0), 0)
             raise budget.refusal(Cost(*np.ceil(needed).astype(int).tolist()))
 
-    def thin(self, readout: Readout, features: Sequence[Feature]) -> None:
-        parts = [self._costs.parts_of(feature) for feature in features]
-        owners = np.repeat(np.arange(len(parts)), list(map(len, parts)))
-        distinct, needed = np.unique(np.concatenate(parts), return_inverse=True)
-        shares = self._costs.amounts(distinct) / self._allowed
-        is_too_dear = np.array([np.bincount(owners, own[needed]) > 1 for own in shares.T]).any(axis=0) & readout.kept
-        for feature in np.flatnonzero(is_too_dear)[: readout.kept.sum() - 1].tolist():
-            readout.remove(feature)
-        while readout.kept.sum() > 1:
-            is_kept = readout.kept[owners]
-            owners, needed = owners[is_kept], needed[is_kept]
-            users = np.bincount(needed, minlength=len(distinct))
-            fullness = shares[users > 0].sum(axis=0)
-            if fullness.max() <= 1:
-                break
-            pressure = np.square(np.square(fullness / fullness.max()))  # the tightest budget counts most
-            each = (shares * pressure).sum(axis=1) / np.maximum(users, 1)
-            prices = np.bincount(owners, each[needed], len(features))
-            readout.remove(int((readout.worths() / np.maximum(prices, 1e-30)).argmin()))
+    def holds(self, features: Sequence[Feature]) -> bool:
+        return not features or bool((self._costs.total(features) <= self._allowed).all())
+
+    def best_of(self, features: Sequence[Feature], living: int, goals: Goals, most: int, random: Random) -> list[int]:
+        """The places of those to keep. The first few are `living` already, and stay unless others do better."""
+        basket = _Basket(features, self._costs, self._allowed)
+        best = _filled(list(range(living)), basket, goals, most, random)
+        for _ in range(TRIES):
+            dropped = random.randint(1, 2 + len(best.chosen) // 3)
+            kept = random.sample(best.chosen, max(len(best.chosen) - dropped, 0))
+            best = min(best, _filled(kept, basket, goals, most, random), key=lambda selection: selection.loss)
+        return sorted(best.chosen) or [int(basket.prices().max(axis=0).argmin())]
+
+
+class _Basket:
+    """The parts that have been paid for. Amounts are shares of what is allowed."""
+
+    def __init__(self, features: Sequence[Feature], costs: FeatureCosts, allowed: np.ndarray) -> None:
+        parts = [costs.parts_of(feature) for feature in features]
+        self._owners = np.repeat(np.arange(len(parts)), list(map(len, parts)))
+        distinct, self._needed = np.unique(np.concatenate(parts), return_inverse=True)
+        self._shares = costs.amounts(distinct) / allowed
+        self._is_paid = np.zeros(len(distinct), bool)
+
+    def empty(self) -> None:
+        self._is_paid[:] = False
+
+    def add(self, feature: int) -> None:
+        self._is_paid[self._needed[self._owners == feature]] = True
+
+    def spent(self) -> np.ndarray:
+        return self._shares[self._is_paid].sum(axis=0)
+
+    def prices(self) -> np.ndarray:
+        """(3, features): what each would add."""
+        unpaid = np.where(self._is_paid[:, None], 0, self._shares)
+        return np.array([np.bincount(self._owners, own[self._needed]) for own in unpaid.T])
+
+
+def _filled(kept: list[int], basket: _Basket, goals: Goals, most: int, random: Random) -> Selection:
+    """Those, and then whichever gains most for its price, while any fits."""
+    selection = Selection(goals)
+    basket.empty()
+    for feature in kept:
+        selection.add(feature)
+        basket.add(feature)
+    weigh = random.choice(_WEIGHINGS)
+    while len(selection.chosen) < most:
+        prices, left = basket.prices(), np.maximum(1 - basket.spent(), 1e-9)
+        shares = (prices / left[:, None]).max(axis=0)  # of the budget that is tightest for each
+        fitting = np.flatnonzero((shares > 0) & (shares <= 1))
+        if not len(fitting):
+            break
+        feature = int(fitting[(selection.gains(fitting) / weigh(shares[fitting])).argmax()])
+        selection.add(feature)
+        basket.add(feature)
+    return selection

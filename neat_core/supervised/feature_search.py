@@ -24,6 +24,7 @@ from neat_core.simd.random import Purpose, generator
 from neat_core.supervised.affording import Purse
 from neat_core.supervised.preparation import sample_to_learn, validation_weights
 from neat_core.supervised.readout import Disagreement, Readout, centred_wholes, standardised
+from neat_core.supervised.separation import MOST_CLASSES, Goals
 
 MOST_FEATURES = 64  # unless `model.max_features` says otherwise
 SEARCH_WINDOWS = 8192
@@ -86,6 +87,7 @@ class FeatureSearch:
             self._disagreement = Disagreement(dataset.subjects[self._rows], dataset.labels(self._rows), self._weights)
         self._tried: set[Feature] = set()
         self._features: list[Feature] = []
+        self._living = 0  # they come first, and then the candidates
         self._values = np.zeros((0, len(self._rows)), np.float32)
         self._standardised = self._for_readout(np.zeros((1, len(self._rows))))[:0]
 
@@ -132,11 +134,23 @@ class FeatureSearch:
         if len(self._allowed) > most_channels:
             readout.thin(max(most, MOST_FEATURES), 0)
             self._drop_channels(readout, most_channels)
-        if self._purse:
-            self._purse.thin(readout, self._features)
         readout.thin(most, self._settings.features.price)
-        self._features = [feature for feature, kept in zip(self._features, readout.kept, strict=True) if kept]
-        self._values, self._standardised = self._values[readout.kept], self._standardised[readout.kept]
+        kept = np.flatnonzero(readout.kept)
+        if self._purse and not self._purse.holds([self._features[place] for place in kept]):
+            kept = self._affordable(self._purse, most)
+        self._features = [self._features[place] for place in kept]
+        self._values, self._standardised = self._values[kept], self._standardised[kept]
+        self._living = len(kept)
+
+    def _affordable(self, purse: Purse, most: int) -> np.ndarray:
+        allowed = set(self._allowed)
+        places = np.flatnonzero([feature.channels <= allowed for feature in self._features])
+        if 1 < len(self._dataset.target.classes) <= MOST_CLASSES:
+            goals = Goals.of_classes(self._standardised[places], self._dataset.labels(self._rows), self._weights)
+        else:
+            goals = Goals.of_targets(self._standardised[places], self._targets)
+        features, living = [self._features[place] for place in places], int((places < self._living).sum())
+        return places[purse.best_of(features, living, goals, most, self._random)]
 
     def _for_readout(self, values: np.ndarray) -> np.ndarray:
         wholes = standardised(values, self._weights)

@@ -7,7 +7,7 @@ from neat_core.simd.compiler import entry
 PENALTY = 0.4  # strong, so that several features which agree are worth more than one that fits these subjects
 DISAGREEMENT = 3  # how much more a difference between subjects counts than one between a subject's own rows
 _LIMIT = 6  # deviations
-_UNIT = 64
+UNIT = 64
 
 
 def standardised(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -23,7 +23,7 @@ def standardised(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def centred_wholes(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     centred = values - (values * weights).mean(axis=1, keepdims=True)
-    return np.rint(centred * (np.sqrt(weights) * _UNIT))
+    return np.rint(centred * (np.sqrt(weights) * UNIT))
 
 
 class Disagreement:
@@ -56,7 +56,7 @@ class Readout:
         """Both are whole numbers from `centred_wholes`. Features may have more rows, whose targets are zero."""
         count = len(features)
         rows = targets.shape[1]
-        scale = _UNIT**2 * rows
+        scale = UNIT**2 * rows
         covariances = features @ features.T / scale + PENALTY * np.eye(count)
         self._table = np.hstack([covariances, features[:, :rows] @ targets.T / scale])
         self._variance = max(np.square(targets).sum() / scale, 1e-30)

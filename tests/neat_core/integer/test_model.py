@@ -7,11 +7,14 @@ import pyarrow as pa
 import pytest
 
 from neat_core.errors import InputError
+from neat_core.integer.features import FeatureBuilder
 from neat_core.integer.model import IntegerModel
 from neat_core.integer.samples import Conversion
+from neat_core.integer.windows import WindowSteps
+from neat_core.signals.features import Channel, Feature, Source
 from neat_core.signals.spans import Span
-from neat_core.signals.windows import WindowSettings
-from tests.integers import NAMES, table_model, window_model
+from neat_core.signals.windows import WindowSettings, window_statistics
+from tests.integers import NAMES, STATISTICS, table_model, window_model
 
 CASES = {
     "evolved": lambda: window_model(1, size=64, features=80, hidden=0),
@@ -35,6 +38,16 @@ def test_outputs_and_answers_are_nearly_those_of_floats(make):
     assert np.mean(real.choices == whole.choices) > 0.97
     assert 0 < real.is_unknown.mean() < 0.2
     assert np.mean(real.is_unknown != whole.is_unknown) < 0.02
+
+
+def test_window_statistics_keep_a_small_signal_on_a_large_offset():
+    span, starts = Span(1e6 - 4, 1e6 + 4), np.arange(0, 1000, 50)
+    signal = 1e6 + np.random.default_rng(0).normal(size=1000)
+    builder = FeatureBuilder([Channel("x", 0, 1, span)], 50)
+    features = [builder.steps_of(Feature(f"window {name}", Source((0,), (8,)))) for name in STATISTICS]
+    steps = WindowSteps.of(features, 50, 50).values({0: Conversion.of(span).samples(signal, starts)}, starts)
+    found = [own * feature.value.unit + feature.value.offset for own, feature in zip(steps, features, strict=True)]
+    np.testing.assert_allclose(found, window_statistics(signal, starts, 50, STATISTICS), atol=0.005, rtol=0)
 
 
 def test_whole_numbers_are_given_as_they_are_and_others_get_a_scale():

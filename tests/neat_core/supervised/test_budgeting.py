@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from neat_core import NEATClassifier
 from neat_core.data.dataset import Dataset, Target
 from neat_core.data.splitting import split
 from neat_core.errors import InputError
@@ -13,7 +14,10 @@ from neat_core.settings.schema import Settings
 from neat_core.signals.features import Feature, Source
 from neat_core.supervised.budgeting import for_budget, within_budget
 from neat_core.supervised.folds import open_search
+from neat_core.supervised.readout import standardised
+from neat_core.supervised.separation import Goals, Selection
 from tests.integers import recorded, table_model, window_model
+from tests.signals import tones
 
 
 def cells_and_labels():
@@ -66,3 +70,27 @@ def test_a_run_with_folds_keeps_its_budget_and_takes_whole_columns_as_they_are()
     models = [outcome.model, *(point.model for point in outcome.front), *(piece.model for piece in outcome.held_out)]
     assert max(cost_of(Program.of(model)).operations for model in models) <= 900
     assert Program.of(outcome.model).read[1].is_identity
+
+
+def test_a_few_features_go_to_the_classes_that_are_still_confused():
+    """The first two tell class 0 from the others, and only the weak third tells those apart."""
+    labels, weights = np.arange(900) % 3, np.ones(900)
+    means = np.array([[10, 0, 0], [10, 0, 0], [0, 2, 0]])
+    values = np.random.default_rng(0).normal(means[:, labels])
+    selection = Selection(Goals.of_classes(standardised(values, weights), labels, weights))
+    selection.add(0)
+    twin, other = selection.gains(np.array([1, 2]))
+    assert other > 20 * twin
+    before = selection.loss
+    selection.add(2)
+    assert before - selection.loss == pytest.approx(other)
+
+
+def test_features_evolve_within_a_budget_and_find_the_tones():
+    X, labels = tones()
+    settings = {"model.max_flash_bytes": 2300, "model.max_ram_bytes": 400, "features.rounds": 2, "data.folds": 1}
+    model = NEATClassifier(generations=3, random_state=0, settings=settings).fit(X[:180], labels[:180]).model_
+    flash, ram, _ = cost_of(Program.of(model))
+    assert 1900 < flash <= 2300
+    assert ram <= 400
+    assert np.mean(model.predict_proba(X[180:]).argmax(axis=1) == labels[180:]) > 0.9
