@@ -5,6 +5,8 @@ where they need not.
 """
 
 import subprocess
+import tempfile
+from contextlib import chdir
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -99,7 +101,8 @@ class Peer:
             self._centers, self._gains = features.mean(axis=0), 1 / features.std(axis=0).clip(1)
         self._kind, self._size = kind, size
         self._fitted = PEERS[kind]().fit((features - self._centers) * self._gains, labels)
-        self._code = emlearn.convert(self._fitted).save(name="peer")
+        with tempfile.TemporaryDirectory() as scratch, chdir(scratch):  # emlearn builds in the current folder
+            self._code = emlearn.convert(self._fitted).save(name="peer")
 
     def header(self, stride):
         sizes = {"SIZE": self._size, "STRIDE": stride, "MODEL_CHANNELS": self._test.shape[1]}

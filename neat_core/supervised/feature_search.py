@@ -7,21 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from neat_core.data.dataset import Dataset
-from neat_core.data.encoding import shortest
 from neat_core.data.evolved import with_features
-from neat_core.errors import InputError
 from neat_core.evaluator import Evaluator, Handle
 from neat_core.integer.budget import Budget
 from neat_core.settings.schema import Settings
 from neat_core.signals.features import Channel, Feature, FeatureSet
 from neat_core.signals.kernel import feature_values
-from neat_core.signals.spans import channel_span
 from neat_core.signals.variation import Variation
-from neat_core.signals.windows import window_statistics
 from neat_core.signals.words import named
 from neat_core.simd.lanes import WIDTH
 from neat_core.simd.random import Purpose, generator
 from neat_core.supervised.affording import Purse
+from neat_core.supervised.channel_scales import scaled_channels
 from neat_core.supervised.preparation import sample_to_learn, validation_weights
 from neat_core.supervised.readout import Disagreement, Readout, centred_wholes, standardised
 from neat_core.supervised.separation import MOST_CLASSES, Goals
@@ -29,7 +26,6 @@ from neat_core.supervised.separation import MOST_CLASSES, Goals
 MOST_FEATURES = 64  # unless `model.max_features` says otherwise
 SEARCH_WINDOWS = 8192
 SEARCH_SAMPLES = 2**24  # windows × size
-SCALE_SAMPLES = 2**18
 RANDOM_SHARE = 0.3  # of a round's candidates; the others are mutants
 TILES_A_SHARD = 8  # at least
 
@@ -76,7 +72,7 @@ class FeatureSearch:
         self._rows = sample_to_learn(dataset, rows, most, settings.data, random)
         self._starts = dataset.window_starts[self._rows]
         self._random = Random(int(random.integers(2**63)))
-        self._channels, self._allowed = _scaled_channels(dataset, self._rows, self._size)
+        self._channels, self._allowed = scaled_channels(dataset, self._rows, self._size)
         budget = Budget.of(settings.model)
         self._purse = Purse(budget, settings.model, dataset, self._channels) if budget else None
         weights = validation_weights(dataset, self._rows, settings.data).astype(np.float64)
@@ -195,37 +191,3 @@ def _targets(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
         return 4 * targets
     centred = targets - targets.mean(axis=1, keepdims=True)
     return centred / np.maximum(centred.std(axis=1, keepdims=True), 1e-300)
-
-
-def _scaled_channels(dataset: Dataset, rows: np.ndarray, size: int) -> tuple[tuple[Channel, ...], list[int]]:
-    """Every numeric channel, scaled by how much it varies within a window, and those that vary at all."""
-    assert dataset.signal is not None and dataset.window_starts is not None
-    starts = dataset.window_starts[rows]
-    places = starts[:: -(-len(starts) * size // SCALE_SAMPLES), None] + np.arange(size)
-    channels: list[Channel] = []
-    varying = []
-    for name, signal in dataset.signal.numbers().items():
-        center, spread = _center_and_spread(signal[places].astype(np.float64))
-        if spread == 0:  # those places may have missed a rare event
-            extremes = window_statistics(signal, starts, size, ["min", "max"]).astype(np.float64)
-            spread = float(np.abs(np.nan_to_num(extremes - center)).max())
-        if spread > 0:
-            varying.append(len(channels))
-        gain = shortest(np.clip(1 / (spread or 1), 1e-36, 1e36))
-        channels.append(Channel(name, center, gain, channel_span(signal, starts, size, dataset.labels(rows))))
-    if not varying:
-        raise InputError("Every channel is constant or empty in the training windows, so there is nothing to learn.")
-    return tuple(channels), varying
-
-
-def _center_and_spread(windows: np.ndarray) -> tuple[float, float]:
-    known = np.sort(windows[~np.isnan(windows)])
-    if len(known) == 0:
-        return 0.0, 0.0
-    center = float(known[len(known) // 2])
-    low, high = known[len(known) // 500], known[-1 - len(known) // 500]
-    if low < high:  # a few wild samples must not set the scale
-        windows = windows.clip(low, high)
-    deviations = np.nan_to_num(windows - center)
-    within = np.sqrt(deviations.var(axis=1).mean())
-    return center, float(max(within, deviations.std() / 1000))
