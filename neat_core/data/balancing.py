@@ -87,13 +87,15 @@ def _subsample(dataset: Dataset, rows: np.ndarray, settings: DataSettings, seed:
         vectors = np.eye(len(dataset.target.classes), dtype=np.float32)
         vector_of_row = dataset.targets[rows[order]]
     else:
-        vectors = np.ascontiguousarray(dataset.targets[rows[order]])
+        vectors = dataset.targets[rows[order]]
         vector_of_row = np.arange(len(rows), dtype="i4")
-    counts = _class_sums(dataset, rows[order[taken]], np.ones(taken.sum(), np.float32)).sum(axis=0)
+    classes = np.flatnonzero(_class_totals(dataset, rows))  # a fold may lack some
+    vectors = vectors.take(classes, axis=1)
+    counts = _class_totals(dataset, rows[order[taken]])[classes]
     limits = settings.balance_tolerance, settings.balance_max_rounds
     outcome = even_out(Candidates(vectors, vector_of_row, starts), taken, counts, *limits, int(random.integers(2**63)))
     if not counts.all():
-        name = dataset.target.classes[counts.argmin()]
+        name = dataset.target.classes[classes[counts.argmin()]]
         raise InputError(f"Subsampling leaves no training row of class {name!r}. Try data.balance: weights.")
     return np.sort(order[taken]), OUTCOMES[outcome]
 
@@ -107,6 +109,10 @@ def _census(dataset: Dataset, rows: np.ndarray, weights: np.ndarray) -> Census:
         if own.any()
     }
     return {"rows": len(rows), "imbalance": imbalance(sums.sum(axis=0)), "counts": counts}
+
+
+def _class_totals(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    return _class_sums(dataset, rows, np.ones(len(rows), np.float32)).sum(axis=0)
 
 
 def _class_sums(dataset: Dataset, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:

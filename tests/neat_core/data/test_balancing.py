@@ -69,6 +69,13 @@ def test_a_subject_with_one_row_is_named():
         balanced(table([[5, 5], [1, 0]]), "subsample")
 
 
+def test_subsampling_evens_out_the_classes_that_a_fold_has():
+    dataset = table([[300, 0, 100], [200, 0, 100], [50, 50, 50]])
+    rows = balance(dataset, np.flatnonzero(dataset.subjects < 2), DataSettings(balance="subsample"), 0).rows
+    first, absent, last = np.bincount(dataset.targets[rows])
+    assert absent == 0 and first == pytest.approx(last, rel=0.03)
+
+
 def test_a_class_left_empty_is_named():
     with pytest.raises(InputError, match="'c1'"):
         balanced(table([[5000, 1], [2, 0]]), "subsample", balance_max_rounds=1)
