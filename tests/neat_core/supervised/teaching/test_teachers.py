@@ -35,6 +35,12 @@ def test_the_forest_answers_at_the_weighted_shares_where_the_inputs_tell_nothing
     np.testing.assert_allclose(forest_answers(0 * WHOLES, balanced, WHOLES[:, :2], seed=0), 1 / 3)
 
 
+@pytest.mark.filterwarnings("error")
+def test_the_forest_learns_classes_of_one_row_without_a_warning():
+    truth = Truth(np.eye(30), np.ones(30), has_classes=True)
+    np.testing.assert_allclose(forest_answers(WHOLES[:, :30], truth, WHOLES[:, :30], seed=0), truth.targets)
+
+
 def test_votes_go_to_the_teacher_who_is_right_and_soften_one_who_is_too_sure():
     said = np.where(np.arange(900) % 5, LABELS, (LABELS + 1) % 3)
     too_sure, guessing = np.eye(3)[said].clip(1e-4), np.eye(3)[np.roll(LABELS, 1)]
