@@ -108,14 +108,22 @@ class _Pool:
         if len(folds) < 2:
             self.notes.append("There are too few rows for folds, so one population evolves.")
             return []
+        if not all(_has_varied_feature(self._dataset, fold.train) for fold in folds):
+            self.notes.append("Every feature would be constant in some fold, so one population evolves.")
+            return []
         if unit != "subject":
             self.notes.append(f"{self._lack_of_subjects}, so {unit} were split by class for the folds.")
-        labels = self._dataset.labels
-        if len(unscored := np.setdiff1d(labels(self.rows), labels(np.concatenate([fold.test for fold in folds])))):
-            names = listed(self._dataset.target.classes[label] for label in unscored)
-            cause = "Only one subject has" if unit == "subject" else "There are too few rows of"
-            self.notes.append(f"Warning: the folds' score leaves out {names}, which the model learns. {cause} those.")
+        self._warn_of_unscored(folds, "Only one subject has" if unit == "subject" else "There are too few rows of")
         return folds
+
+    def _warn_of_unscored(self, folds: list[Split], cause: str) -> None:
+        labels, classes = self._dataset.labels, self._dataset.target.classes
+        scored = np.unique(labels(np.concatenate([fold.test for fold in folds])))
+        if names := listed(classes[label] for label in np.setdiff1d(labels(self.rows), scored)):
+            warning = f"Warning: the folds' score leaves out {names}, which the model learns. {cause} those."
+            if len(scored) == 1:
+                warning += f" It is only the recall of {classes[scored[0]]}, which a constant answer gets right."
+            self.notes.append(warning)
 
     def _dealt(self, count: int) -> tuple[list[Held], str]:
         if self._people is not None:
@@ -187,6 +195,11 @@ class _Pool:
         if count := len(self.rows) - len(remaining):
             self.notes.append(f"Left out {counted(count, self._unit)} {reason}.")
         self.rows = remaining
+
+
+def _has_varied_feature(dataset: Dataset, rows: np.ndarray) -> bool:
+    columns = (values[rows] for values in dataset.features.values)
+    return any(not np.array_equal(cells[1:], cells[:-1], equal_nan=True) for cells in columns)
 
 
 def _absent_classes(dataset: Dataset, parts: dict[str, np.ndarray]) -> Iterator[str]:

@@ -69,7 +69,7 @@ class NEATEstimator(BaseEstimator):
         self.evaluator = evaluator
 
     def fit(self, X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None) -> Self:
-        """`groups` names each row's subject. Whole subjects are then held out to choose the champion."""
+        """`groups` names each row's subject. The folds and their validation parts are then of whole subjects."""
         settings = self._settings()
         start = self._start()
         if start and settings.data.folds > 1:

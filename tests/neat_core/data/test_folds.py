@@ -79,3 +79,16 @@ def test_subjects_that_are_the_classes_cannot_be_held_out():
 def test_too_few_rows_get_one_population():
     parts = split(noise(np.arange(6) % 2), DataSettings(), 0)
     assert not parts.folds and "too few rows for folds" in parts.notes[0]
+
+
+def test_features_that_vary_in_one_subject_alone_get_one_population():
+    subjects = np.arange(300) % 3
+    values = np.where(subjects == 2, np.random.default_rng(0).normal(size=(2, 300)), [[0], [np.nan]])
+    parts = split(dataset_of(values, np.arange(300) % 2, subjects), DataSettings(), 0)
+    assert not parts.folds and "constant in some fold" in " ".join(parts.notes)
+
+
+def test_a_score_of_one_class_is_called_its_recall():
+    subjects = np.arange(300) % 3
+    parts = split(noise(np.where(subjects == 2, np.arange(300) % 2, 0), subjects), DataSettings(), 0)
+    assert "only the recall of c0" in parts.notes[0]
