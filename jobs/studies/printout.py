@@ -16,7 +16,8 @@ MOST_WARNINGS = 10
 def describe_findings(findings: Sequence[Finding], folder: StudyFolder) -> str:
     lines = []
     for finding in findings:
-        title = f"{listed([finding.target])}: {finding.key.replace('_', ' ')} on {' or '.join(finding.scored_on)} rows"
+        parts = " or ".join(finding.scored_on).replace("folds", "held-out")
+        title = f"{listed([finding.target])}: {finding.key.replace('_', ' ')} on {parts} rows"
         lines += [f"{title}, {basis(finding)}\n"]
         lines += [*text_table(comparison(finding)), *(f"\n{remark}" for remark in remarks(finding)), ""]
         if finding.leads:
@@ -52,8 +53,8 @@ def verdicts(finding: Finding) -> list[str]:
 
 
 def remarks(finding: Finding) -> Iterator[str]:
-    if finding.scored_on != ["test"]:
-        yield "Runs without a test part were scored on rows that they had seen, which flatters them."
+    if {"train", "validation"}.intersection(finding.scored_on):
+        yield "Runs without folds or a test part were scored on rows that they had seen, which flatters them."
     yield from finding.warnings[:MOST_WARNINGS]
     if len(finding.warnings) > MOST_WARNINGS:
         yield f"results.csv has {len(finding.warnings) - MOST_WARNINGS:,} more warnings."
@@ -67,6 +68,8 @@ def remarks(finding: Finding) -> Iterator[str]:
         yield f"The subjects differ in {how}, so all their rows are scored together."
     if finding.is_chosen:
         yield f"Chosen by validation score: {finding.leader.name}."
+        if "folds" in finding.scored_on:
+            yield "The rows that chose it also scored it, which flatters it. data.test_share sets others aside."
     elif len(finding.settings) > 1:
         yield "No setting is chosen: that takes validation scores of all of them. Differences are from the first."
     if nested := finding.chosen_by_fold:

@@ -82,7 +82,7 @@ class Sheet:
 
     def absence(self, name: str) -> str:
         hint = f"The nearest is {shown(nearest(name, self.names))}; it has {listed(self.names)}." if self.names else ""
-        lists = " Write several names as [a, b]." if "," in name else ""
+        lists = " For several names, repeat --target, or write [a, b] in a setting." if "," in name else ""
         return f"{self.source} has no column {shown(name)}. {hint}{lists}"
 
     def column(self, name: str) -> pa.ChunkedArray:

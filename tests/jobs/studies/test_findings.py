@@ -89,6 +89,18 @@ def test_without_folds_the_unit_is_the_seed():
     assert (found.unit, found.leader.by_unit) == ("seed", {"seed 0": 0.5, "seed 1": 0.7})
 
 
+@pytest.mark.parametrize(
+    ("part", "settings", "is_seen", "has_chosen"),
+    [("folds", "a", False, False), ("folds", "ab", False, True), ("validation", "a", True, False)],
+)
+def test_only_rows_that_were_learned_or_made_a_choice_flatter(part, settings, is_seen, has_chosen):
+    results = [result(None, 0.5, setting=setting) for setting in settings]
+    for each in results:
+        each.summary.update(scored_on=part, scores={part: each.scores})
+    said = " ".join(remarks(*find(results)))
+    assert ("had seen" in said, "rows that chose it" in said) == (is_seen, has_chosen)
+
+
 def test_always_answering_healthy_is_chance_where_each_patient_has_one_class():
     healthy, ill = [result(p, 1.0) for p in "pqrs"], result("t", 0.0)
     for each in healthy:

@@ -127,6 +127,7 @@ def test_a_column_that_appears_twice_is_refused_unless_ignored(tmp_path):
 def test_an_absent_column_is_named_with_the_nearest(tmp_path):
     path = write(tmp_path / "a.csv", as_text(random_rows(), delimiter=";"))
     assert_mentions(refusal(path, target=["lable"]), "no column 'lable'", "nearest is 'label'")
+    assert_mentions(refusal(path, target=["[label, speed]"]), "repeat --target")
     assert_mentions(refusal(path, "data.ignore=sped"), "data.ignore", "nearest is 'speed'")
     other = write(tmp_path / "b.csv", as_text([row[1:] for row in random_rows()], HEADER[1:]))
     assert_mentions(refusal([other, path]), "b.csv has no column 'speed'", "data.ignore")
