@@ -25,10 +25,10 @@ def beside_headline(scores: "Scores", operation: "Operation") -> Iterator[str]:
     yield from every_window_words(operation.get("every_window"))
 
 
-def operation_lines(operation: "Operation") -> Iterator[str]:
+def operation_lines(operation: "Operation", is_of_folds: bool = False) -> Iterator[str]:
     found = operation.get("detection")
     if found:
-        yield from _detection(found, operation["decision"])
+        yield from _detection(found, operation["decision"], is_of_folds)
     if calibration := operation.get("calibration"):
         yield from _calibration(calibration)
     if events := operation.get("events"):
@@ -43,7 +43,7 @@ def class_table(scores: "Scores") -> Iterator[str]:
     return text_table([("class", "recall", "precision", "F1"), *rows])
 
 
-def _detection(found: "Detection", decision: "Deciding") -> Iterator[str]:
+def _detection(found: "Detection", decision: "Deciding", is_of_folds: bool) -> Iterator[str]:
     yield f"\nDetecting {cell_text(found['positive'])}, which is {found['positive_share']:.1%} of these rows:\n"
     figures = {
         "sensitivity": found["sensitivity"],
@@ -61,7 +61,10 @@ def _detection(found: "Detection", decision: "Deciding") -> Iterator[str]:
         yield f"{achieved} model.false_alarm_rate sets another."
     else:
         asked = f"model.false_alarm_rate is {decision['false_alarm_rate']:g}"
-        yield f"{achieved} {asked}, which puts the threshold at {decision['threshold']:.4g}."
+        whose = "the final model's" if is_of_folds else "the"
+        yield f"{achieved} {asked}, which puts {whose} threshold at {decision['threshold']:.4g}."
+        if is_of_folds:
+            yield "Each population had its own threshold, set without the rows that scored it."
 
 
 def _calibration(found: "Reliability") -> Iterator[str]:

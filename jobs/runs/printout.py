@@ -83,7 +83,7 @@ def _table_result(summary: Summary, folder: RunFolder) -> Iterator[str]:
     yield from beside_headline(scores, summary)
     yield from folder.read_warnings()
     yield from _breakdown(scores)
-    yield from operation_lines(summary)
+    yield from operation_lines(summary, is_of_folds=part == "folds")
     yield from _features(summary)
     yield from _front(summary, folder.path)
 

@@ -33,8 +33,10 @@ def safeguarded(
     held_out: Sequence[HeldOut],
     settings: Settings,
     start: Model | None = None,
+    is_calibrated: bool = False,
 ) -> Model:
-    """The model has learned `rows`. The probabilities of the held-out pieces' models must be much like its own.
+    """The model has learned `rows`. The held-out pieces' models must be as overconfident as it, unless it
+    `is_calibrated` already. Then they only set its thresholds.
 
     Without pieces it gets only its limits. With a model to `start` from, it keeps what the new rows cannot tell.
     """
@@ -51,7 +53,9 @@ def safeguarded(
         if start:
             model = replace(model, calibration=start.calibration, decision=start.decision)
         else:
-            model, pieces = _calibrated(model, dataset, rows, pieces, settings)
+            sharpness = _sharpness(dataset, pieces, settings) if pieces else 1.0
+            pieces = [piece._replace(model=sharpened(piece.model, sharpness)) for piece in pieces]
+            model = _calibrated(model, dataset, rows, 1.0 if is_calibrated else sharpness, settings)
         model = replace(model, decision=_decision(HeldOut(model, dataset, rows), pieces, settings))
     return within_budget(adjusted(model, AnswerSettings(**given)), settings)
 
@@ -95,16 +99,12 @@ def _novelty(model: Model, dataset: Dataset, rows: np.ndarray, seed: int, start:
     return widened(start.novelty.only(columns), fit_novelty(dataset, rows, columns, seed))
 
 
-def _calibrated(
-    model: Model, dataset: Dataset, rows: np.ndarray, pieces: list[HeldOut], settings: Settings
-) -> tuple[Model, list[HeldOut]]:
+def _calibrated(model: Model, dataset: Dataset, rows: np.ndarray, sharpness: float, settings: Settings) -> Model:
     """One factor on all logits (Guo et al., 2017), which leaves the likeliest class as it is."""
     weights = validation_weights(dataset, rows, settings.data)
     mass = np.bincount(dataset.labels(rows), weights, len(model.target.classes))
-    sharpness = _sharpness(dataset, pieces, settings) if pieces else 1.0
     calibration = Calibration(sharpness=sharpness, shares=tuple(map(shortest, mass / mass.sum())))
-    pieces = [piece._replace(model=sharpened(piece.model, sharpness)) for piece in pieces]
-    return replace(sharpened(model, sharpness), calibration=calibration), pieces
+    return replace(sharpened(model, sharpness), calibration=calibration)
 
 
 def _sharpness(dataset: Dataset, pieces: Sequence[HeldOut], settings: Settings) -> float:

@@ -75,8 +75,9 @@ class Student:
         )
 
     def _delivered(self, model: Model) -> Model:
+        """Its teachers were calibrated on the folds' scored rows, and a second correction would undo that."""
         model = replace(model, target=self._dataset.target)
-        return safeguarded(model, self._dataset, self._rows, self._held_out, self._settings)
+        return safeguarded(model, self._dataset, self._rows, self._held_out, self._settings, is_calibrated=True)
 
     def _front_point(self, point: FrontPoint) -> FrontPoint:
         """It has learned from every row, so it can only be scored on those."""

@@ -3,10 +3,13 @@ import pytest
 
 from neat_core.data.answers import UNKNOWN
 from neat_core.data.observed import Observed
-from neat_core.model.adjusting import adjusted
+from neat_core.evaluation.held_out import HeldOut
+from neat_core.model.adjusting import adjusted, sharpened
 from neat_core.model.model import Model
-from neat_core.settings.schema import AnswerSettings
+from neat_core.settings.schema import AnswerSettings, Settings
+from neat_core.supervised.safeguards import safeguarded
 from tests.guarded import guarded, table_of
+from tests.recordings import model_of
 
 
 def crowd(seed, subjects=60, shift=0.7):
@@ -86,6 +89,16 @@ def test_overconfidence_is_corrected_and_the_answers_stay():
     x = dataset.features.values[0]
     assert model.outputs(dataset.features)[:, 0] == pytest.approx(1 / (1 + np.exp(-x / 4)), abs=1e-5)
     assert (model.answers(Observed(dataset.features)).choices == (x < 0)).all()
+
+
+def test_a_calibrated_model_keeps_its_probabilities_and_meets_a_rate_set_by_overconfident_ones():
+    dataset, rows = overconfident(0, factor=4), np.arange(8000)
+    held_out, taught = [HeldOut(model_of(dataset), dataset, rows)], sharpened(model_of(dataset), 0.25)
+    settings = Settings(model={"positive": "a", "false_alarm_rate": 0.05})
+    model = safeguarded(taught, dataset, rows, held_out, settings, is_calibrated=True)
+    assert (model.outputs(dataset.features) == taught.outputs(dataset.features)).all()
+    called = model.answers(Observed(dataset.features)).choices == 0
+    assert called[dataset.targets == 1].mean() == pytest.approx(0.05, abs=0.002)
 
 
 @pytest.mark.parametrize(("balance", "shares"), [("weights", (0.5, 0.5)), ("none", (0.1, 0.9))])
