@@ -7,6 +7,7 @@ import numpy as np
 
 from neat_core.errors import InputError
 from neat_core.integer.costs import CODE_MARGIN, FRAMES_OF_WINDOWS, LONG_CODE, LONG_MARGIN, Cost
+from neat_core.integer.feature_costs import expects_ring
 from neat_core.integer.prices import PRICES
 from neat_core.settings.schema import ModelSettings
 from neat_core.signals.windows import WindowSettings
@@ -51,9 +52,11 @@ class Budget(NamedTuple):
 def besides_features(settings: ModelSettings, windows: WindowSettings, channels: int, outputs: int) -> np.ndarray:
     """About what a model of windows takes before its first feature and link. The exact sum follows later."""
     nodes = (outputs + _SPARE_NODES) * settings.ensemble
+    has_ring = expects_ring(windows.size, windows.stride)
     is_there = {
         "start-up code and network": True,
         "windows": True,
+        "ring": has_ring,
         "overlap": windows.size > windows.stride,
         "limits of windows": settings.unknown_share != 0,
         "ensemble": settings.ensemble > 1,
@@ -63,4 +66,5 @@ def besides_features(settings: ModelSettings, windows: WindowSettings, channels:
     flash = sum(PRICES[name].flash for name, needed in is_there.items() if needed) + 6 * nodes + _ROUTINES
     ram = FRAMES_OF_WINDOWS + 40 + 2 * (channels + outputs + nodes) + settings.smoothing
     turns = {"sample": windows.stride, "step": windows.size, "node": nodes, "vote": settings.smoothing}
+    turns["ring"] = windows.size if has_ring else 0
     return np.array([flash, ram, sum(PRICES[name].instructions * count for name, count in turns.items())])

@@ -14,6 +14,12 @@ Amounts = tuple[float, float, float]  # of flash, of RAM and of instructions a w
 
 _CHANNEL_FLASH, _CHECKS_FLASH, _CHECKS_WORK = 6, 26, 330  # for one channel
 _INPUT_FLASH = 8
+_SHORT_STRIDE = 10
+
+
+def expects_ring(size: int, stride: int) -> bool:
+    """Whether a ring of the sources will take less RAM than a state for each open window, with usual features."""
+    return stride < _SHORT_STRIDE and size > 2 * stride
 
 
 class FeatureCosts:
@@ -22,6 +28,8 @@ class FeatureCosts:
         self._links = links
         self._builder = FeatureBuilder(channels, size)
         self._size, self._stride, self._overlap = size, stride, -(-size // stride)
+        self._ring = size - stride + 1 if expects_ring(size, stride) else 0
+        self._states = 1 if self._ring else self._overlap
         self._has_limits = has_limits
         self._numbers: dict[Hashable, int] = {}
         self._amounts: list[Amounts] = []
@@ -61,9 +69,9 @@ class FeatureCosts:
                 for name, flash in _code_for(part.operation, part.name if part.operands else "", part.is_wide):
                     note(name, (flash, 0, 0))
         for source in steps.sources:
-            note(source.key, (store.flash, 2 * self._overlap + 3, store.instructions * self._stride))
+            note(source.key, (store.flash, 2 * (self._states + self._ring) + 3, store.instructions * self._stride))
         for cell in steps.updates:
-            note(cell.key, (store.flash, (8 if cell.is_wide else 4) * self._overlap, store.instructions * self._size))
+            note(cell.key, (store.flash, (8 if cell.is_wide else 4) * self._states, store.instructions * self._size))
         for place in steps.channels:
             note(place, self._of_channel())
         work = PRICES["input"].instructions + self._links * PRICES["link"].instructions

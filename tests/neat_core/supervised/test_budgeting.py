@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from neat_core import NEATClassifier
+from neat_core import NEATClassifier, NEATRegressor
 from neat_core.data.dataset import Dataset, Target
 from neat_core.data.splitting import split
 from neat_core.errors import InputError
@@ -94,3 +94,11 @@ def test_features_evolve_within_a_budget_and_find_the_tones():
     assert 1900 < flash <= 2300
     assert ram <= 400
     assert np.mean(model.predict_proba(X[180:]).argmax(axis=1) == labels[180:]) > 0.9
+
+
+def test_a_regression_finds_the_pitch_within_a_budget_of_operations():
+    X, labels = tones()
+    settings = {"model.max_operations": 12_000, "features.rounds": 2, "data.folds": 1}
+    regressor = NEATRegressor(generations=3, random_state=0, settings=settings).fit(X[:180], 1.0 * labels[:180])
+    assert cost_of(Program.of(regressor.model_)).operations <= 12_000
+    assert regressor.score(X[180:], labels[180:]) > 0.8
