@@ -122,6 +122,9 @@ def _features(summary: Summary) -> Iterator[str]:
         if falls:
             yield f"\nThe {kind}s that matter most (summary.json and the report have them all):\n"
             yield from text_table([(kind, "importance"), *list(falls.items())[:MOST_FEATURES]])
+    if falls := summary.get("reliance"):
+        yield "\nThe features that the model relies on most, in rows that it has learned (summary.json has them all):\n"
+        yield from text_table([("feature", "reliance"), *list(falls.items())[:MOST_FEATURES]])
 
 
 def _front(summary: Summary, path: Path) -> Iterator[str]:

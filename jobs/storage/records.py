@@ -111,6 +111,7 @@ class Results(Operation):
     importance_by_channel: NotRequired[dict[str, float]]
     importance_by_sensor: NotRequired[dict[str, Group]]
     importance_by_word: NotRequired[dict[str, Group]]
+    reliance: NotRequired[dict[str, float]]
     used: NotRequired[dict[str, FlatSettings]]  # the sections `training` and `growth`, with no `auto` left
     baselines: dict[str, Scores]
     differences: NotRequired[dict[str, Difference | None]]

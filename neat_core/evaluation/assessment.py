@@ -1,6 +1,7 @@
 """A finished model on each part of its run's split."""
 
 from collections.abc import Mapping, Sequence
+from typing import NotRequired
 
 import numpy as np
 
@@ -25,6 +26,7 @@ class Assessment(Importances, Operation):
     scored_on: Part
     scores: dict[Part, Scores]
     interval: ScoreInterval | None
+    reliance: NotRequired[dict[str, float]]  # as `importance`, but on learned rows
 
 
 def held_out_parts(dataset: Dataset, split: Split, model: Model, others: Sequence[HeldOut]) -> Parts:
@@ -44,13 +46,16 @@ def assess(model: Model, parts: Parts, seed: int) -> Assessment:
     headline = list(parts)[-1]
     # Test rows come last, because people choose columns by their importance.
     unlearned = next((pieces for part, pieces in scored.items() if part != "train"), [])
-    return {
+    found: Assessment = {
         "scored_on": headline,
         "scores": {part: scores(dataset, *answers) for part, answers in answered.items()},
         "interval": score_interval(dataset, *answered[headline]),
         **in_operation(model, parts[headline]),
         **importances(unlearned, model, seed),
     }
+    if model.recipe.features and not found["importance"]:  # no fold has the final model's features
+        found["reliance"] = importances(scored["train"], model, seed)["importance"]
+    return found
 
 
 def scored_pieces(part: Part, pieces: Sequence[HeldOut], seed: int) -> list[HeldOut]:

@@ -35,3 +35,11 @@ def test_a_resumed_run_ends_with_the_same_model(run, data, tmp_path):
 def test_an_adapted_model_keeps_the_final_features(run, data, tmp_path):
     train(tmp_path, {"start_from": run}, data=data / "p0.csv").wait(0)
     assert Model.load(tmp_path).recipe.features == Model.load(run).recipe.features
+
+
+def test_the_final_features_are_ranked_and_printed_though_no_fold_has_them(run):
+    summary = summary_of(run)
+    assert summary["importance"] == {}
+    assert sorted(summary["reliance"]) == sorted(summary["inputs"])
+    assert max(summary["reliance"].values()) > 0.05
+    assert all(name in run.with_suffix(".out").read_text() for name in summary["inputs"])
