@@ -67,8 +67,8 @@ def front_charts(summary: Summary, measure: str) -> Iterator[Chart]:
         )
         if "folds" in summary:
             caption = (
-                "Each point is a model in the run's front folder. It has learned every row, "
-                "so the score is that of the folds' networks nearest to it in size."
+                "Each point is a model in the run's front folder, scored on rows that it has learned. "
+                "That compares the sizes, but flatters them all."
             )
         lines = Lines({"front": points}, "connections", measure, log_x=True)
         yield Chart("front", "Size against score", lines, caption)

@@ -43,7 +43,8 @@ def methods(job: Job, start: Start, summary: Summary, model: Model) -> str:
     inputs = counted(len(model.encoding.inputs), "input")
     sentences.append(f"The result reads {inputs} and has {counted(model.connections, 'connection')}{members}.")
     if decision := summary.get("decision"):
-        sentences += _answering(decision)
+        is_held_out = "folds" in summary or "validation" in summary["scores"]
+        sentences += _answering(decision, "held-out" if is_held_out else "training")
     if baselines := [words(name) for name in summary["baselines"]]:
         given = ", given each channel's mean, standard deviation, minimum and maximum" if model.recipe.features else ""
         sentences.append(f"The score was compared with those of {_joined(baselines)} on the same rows{given}.")
@@ -166,12 +167,12 @@ def _teaching(summary: Summary, effort: int) -> Iterator[str]:
             yield f"Its teachers and its search had {effort} times the usual work (evolution.effort)."
 
 
-def _answering(decision: Deciding) -> Iterator[str]:
+def _answering(decision: Deciding, rows: str) -> Iterator[str]:
     if decision["unknown_share"]:
         yield "It gives no answer to a row beyond limits learned from the data, and the scores count that against it."
     if decision["threshold"] is not None:
         yield (
-            f"Its threshold for {decision['positive']} is {decision['threshold']:.4g}, set on held-out rows for a "
+            f"Its threshold for {decision['positive']} is {decision['threshold']:.4g}, set on {rows} rows for a "
             f"false-alarm rate of {decision['false_alarm_rate']:g}."
         )
     if decision["smoothing"] > 1:

@@ -13,17 +13,17 @@ from neat_core.evaluation.reliability import Reliability
 _DIAGONAL: list[Point] = [(0, 0), (1, 1)]
 
 
-def operation_charts(operation: Operation) -> Iterator[Chart]:
+def operation_charts(operation: Operation, is_of_folds: bool) -> Iterator[Chart]:
     """An older summary has none of these."""
     if found := operation.get("detection"):
-        yield from _curves(found, operation["decision"])
+        yield from _curves(found, operation["decision"], is_of_folds)
     if calibration := operation.get("calibration"):
         yield _calibration(calibration)
     if events := operation.get("events"):
         yield from _events(events)
 
 
-def _curves(found: Detection, decision: Deciding) -> Iterator[Chart]:
+def _curves(found: Detection, decision: Deciding, is_of_folds: bool) -> Iterator[Chart]:
     if (curves := found["curves"]) is None:
         return
     positive, share = found["positive"], found["positive_share"]
@@ -35,6 +35,11 @@ def _curves(found: Detection, decision: Deciding) -> Iterator[Chart]:
     caption = f"The area is {score_text(found['roc_auc'])}. The false-alarm rate is {found['false_alarm_rate']:.4f}"
     asked = decision["false_alarm_rate"]
     caption += "." if asked is None else f", where model.false_alarm_rate asks for {asked:g}."
+    if is_of_folds:
+        caption += " The curves pool the answers of the folds' networks."
+        caption += "" if asked is None else " Each has its own threshold, so the point may lie off them."
+    if decision["smoothing"] > 1:
+        caption += " Only the point is smoothed."
     yield Chart("roc", f"ROC curve of {positive}", lines, caption)
     precisions: dict[str, list[Point]] = {
         "thresholds": list(zip(curves["sensitivity"], curves["precision"], strict=True)),

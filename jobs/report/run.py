@@ -39,7 +39,7 @@ def write_report(folder: RunFolder) -> None:
             "rivals": result.rivals(),
             "scores": result.breakdown(),
             "folds": result.by_fold(),
-            "operation": operation_charts(summary),
+            "operation": operation_charts(summary, result.part == "folds"),
             "timeline": result.timeline(read_json(folder.timeline)),
             "importance": importance_charts(summary, model, result.measure),
             "front": front_charts(summary, result.measure),

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from jobs.storage.folder import RunFolder
+from neat_core import Model
 from tests.forked import Command, generations_logged, metrics_of, model_of, resume, summary_of, train, wait_until
 from tests.studies import THREE_SUBJECTS, rows_of, study
 
@@ -41,6 +42,15 @@ def test_with_test_subjects_the_final_model_is_scored_on_them(tmp_path):
     evaluated = json.loads(Command("evaluate", tmp_path, THREE_SUBJECTS.with_name("p02.csv"), "--json").wait(0).out)
     assert summary["scored_on"] == "test" and list(summary["scores"]["folds"]["by_subject"]) == ["p01", "p03"]
     assert summary["scores"]["test"]["balanced_accuracy"] == evaluated["balanced_accuracy"]
+
+
+def test_the_final_model_keeps_its_teachers_probabilities_and_takes_its_threshold_from_the_folds(tmp_path):
+    alarms = {"model.positive": "ROW", "model.false_alarm_rate": 0.05}
+    said = train(tmp_path, FOLDS | alarms, data=THREE_SUBJECTS).wait(0).out
+    model = Model.load(tmp_path)
+    assert model.calibration.sharpness == 1
+    assert f"the final model's threshold at {model.decision.threshold:.4g}" in said
+    assert "Each has its own threshold" in (tmp_path / "report.html").read_text()
 
 
 def test_a_run_killed_at_random_moments_ends_with_the_same_bytes(run, tmp_path):

@@ -69,6 +69,7 @@ def test_a_run_with_folds_says_what_its_score_estimates_and_whether_it_beats_the
     assert f"{score:.3f} balanced accuracy on 5 subjects (750 rows), each scored by a population that never" in text
     assert f"the difference is {lead['mean']:+.3f} (95% interval {lead['low']:+.3f} to {lead['high']:+.3f})" in text
     assert [float(row["score"]) for row in numbers_of(stream_run, "folds")] == [f["score"] for f in summary["folds"]]
+    assert "front folder, scored on rows that it has learned" in text
 
 
 def test_a_detector_gets_its_curves_and_its_scores_by_event(stream_run):
