@@ -8,6 +8,7 @@ import numpy as np
 
 from jobs.job import Job
 from neat_core.data.dataset import Column, Dataset, Features
+from neat_core.data.recipes import source_columns
 from neat_core.data.subjects import may_name_subject, names_subject
 from neat_core.names import folded, listed, meaning, shown
 
@@ -145,17 +146,18 @@ def _near_categories(dataset: Dataset) -> Iterator[str]:
 def _telling_features(dataset: Dataset) -> Iterator[str]:
     rows = np.random.default_rng(0).choice(len(dataset), min(len(dataset), _SAMPLE_ROWS), replace=False)
     labels = dataset.labels(rows)
-    found: dict[str, list[str]] = defaultdict(list)
+    found: dict[str, list[Column]] = defaultdict(list)
     for column, values in zip(dataset.features.columns, dataset.features.values, strict=True):
         sample = values[rows]
         order = np.argsort(sample, kind="stable")
         if _copies(sample, dataset.targets[rows]) if dataset.target.kind == "values" else _separates(labels[order]):
-            found["gives the label away, as a copy or a result of it would"].append(column.name)
+            found["gives the label away, as a copy or a result of it would"].append(column)
         if dataset.subjects is not None and _separates(dataset.subjects[rows][order]):
-            found["tells the subjects apart, as a subject id would"].append(column.name)
+            found["tells the subjects apart, as a subject id would"].append(column)
         elif column.categories is None and len(values) >= _FEWEST_ROWS and (np.diff(values[:_SAMPLE_ROWS]) > 0).all():
-            found["rises with every row, as a clock or an identifier would"].append(column.name)
-    for problem, names in found.items():
+            found["rises with every row, as a clock or an identifier would"].append(column)
+    for problem, columns in found.items():
+        names = [source.name for source in source_columns(columns, dataset.recipe)]  # data.ignore takes channels
         which = f"each of {listed(names)}" if len(names) > 1 else listed(names)
         yield f"{which} {problem}. If it is one, list it in data.ignore"
 

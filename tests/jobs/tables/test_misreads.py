@@ -219,6 +219,13 @@ def test_a_subject_id_in_each_subjects_file_is_not_a_feature(tmp_path):
     assert "height tells the subjects apart" in read(paths)[1]
 
 
+def test_a_warning_about_windows_names_the_channel_which_can_be_ignored(tmp_path):
+    rows = [[row // 40 % 2 + row % 3 / 10, row * row % 11, "ab"[row // 40 % 2]] for row in range(400)]
+    path = write(tmp_path / "table.csv", as_text(rows, ["left_x", "y", "label"]))
+    assert "Warning: left_x gives the label away" in read(path, "data.windows.size=8")[1]
+    assert "gives the label away" not in read(path, "data.windows.size=8", "data.ignore=left_x")[1]
+
+
 @pytest.mark.parametrize("cells", [[0, 1] * 40, ["walking", "running"] * 40, [n % 2 + n / 1000 for n in range(80)]])
 def test_a_column_that_gives_the_label_away_is_pointed_out(cells, tmp_path):
     assert "Warning: x gives the label away" in read(with_column(tmp_path, cells))[1]
