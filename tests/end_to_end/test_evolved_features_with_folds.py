@@ -5,6 +5,7 @@ from tests.end_to_end.test_evolved_features import EVOLVED, write_subjects
 from tests.forked import model_of, resume, summary_of, train
 
 FOLDED = EVOLVED | {"data.folds": 2, "model.max_channels": 1, "model.max_features": 3, "evolution.generations": 3}
+FOLDED |= {"data.windows.stride": 192}  # the teachers label 64 blends a window
 
 
 @pytest.fixture(scope="module")
