@@ -48,6 +48,7 @@ class Folds(Search):
         self._seconds = float(saved["seconds"]) if saved else 0.0
         with _without_blas_threads():
             self.learners = self._scheduler.map(partial(self._learner, saved), range(len(split.folds)))
+        self._catch_up()
 
     def _learner(self, saved: State | None, number: int) -> Learner:
         seed = int(genome_seeds(self._settings.seed, Purpose.SPLIT, 1 + number, 1)[0])
@@ -58,6 +59,20 @@ class Folds(Search):
         own = part_of(saved, f"fold{number}") if saved else None
         evaluator = self._scheduler.evaluator
         return Learner(self._dataset, fold._replace(train=rows), settings, evaluator, self._shared, saved=own)
+
+    def _catch_up(self) -> None:
+        """An extension reopens populations that ended early. The run has logged the generations that they lack."""
+        while self.stop_reason is None:
+            behind = [learner for learner in self._evolving if learner.generation < self.generation]
+            if not behind:
+                return
+            began = time.perf_counter()
+            self._scheduler.map(Learner.step, behind)
+            self._seconds += time.perf_counter() - began
+
+    @property
+    def _evolving(self) -> list[Learner]:
+        return [learner for learner in self.learners if learner.stop_reason is None]
 
     @property
     def problem(self) -> TableProblem:
@@ -78,7 +93,7 @@ class Folds(Search):
 
     def step(self) -> Metrics:
         began = time.perf_counter()
-        evolving = [learner for learner in self.learners if learner.stop_reason is None]
+        evolving = self._evolving
         scored = dict(zip(evolving, self._scheduler.map(Learner.score, evolving), strict=True))
         all_scored = time.perf_counter()
         lines = self._scheduler.map(lambda learner: learner.advance(*scored[learner]), evolving)

@@ -111,10 +111,12 @@ def _for_student(settings: Settings) -> Settings:
     evolution, growth, steps = settings.evolution, settings.growth, settings.training.steps
     longer = min(sqrt(evolution.effort), LONGEST_TRAINING)
     population = max(round(evolution.population / 6 * evolution.effort / longer), 4, settings.model.ensemble)
+    no_targets = {"target_fitness": None, "target_accuracy": None}  # they are meant for real rows, not for blends
+    generations = min(GENERATIONS, evolution.generations)
     return settings.changed(
         {
             "data": {"balance": "none"},  # the blends are drawn by the rows' weights
-            "evolution": {"population": population, "generations": min(GENERATIONS, evolution.generations)},
+            "evolution": {"population": population, "generations": generations, **no_targets},
             "species": {"target": max(min(population // 4, settings.species.target), settings.model.ensemble)},
             "growth": {"grow_share": min(3 * growth.grow_share, 1), "price": PRICE * growth.price, "surcharge": 0},
             "training": {"steps": round(longer * (STEPS if steps == "auto" else steps)), "distillation_rounds": 0},

@@ -96,6 +96,22 @@ def test_a_population_out_of_patience_waits_for_the_others():
     assert sum(line["populations"] for line in lines) == sum(generations)
 
 
+def test_populations_that_had_ended_catch_up_when_the_run_is_extended():
+    ended = folds_of(rings(200), {"evolution": {"generations": 100, "patience": 2}})
+    last = len(list(ended.run()))
+    assert min(learner.generation for learner in ended.learners) < last
+    longer = {"evolution": {"generations": last + 2}}
+    extended = folds_of(rings(200), longer, saved=ended.state())
+    assert [(line["generation"], line["populations"]) for line in extended.run()] == [(last + 1, 3), (last + 2, 3)]
+    assert extended.finish().model.to_json() == finished(folds_of(rings(200), longer)).model.to_json()
+
+
+@pytest.mark.parametrize("target", [{"target_accuracy": 0.1}, {"target_fitness": -1000}])
+def test_a_target_ends_the_folds_and_not_the_final_population(target):
+    folds = folds_of(rings(200), {"evolution": target})
+    assert (finished(folds).teaching["generations"], folds.generation) == (3, 1)
+
+
 def test_the_time_limit_is_for_all_the_populations_together():
     folds = folds_of(rings(200), {"evolution": {"seconds": 1e-6}})
     assert finished(folds).teaching["generations"] == folds.generation == 1
