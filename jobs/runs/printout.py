@@ -23,6 +23,8 @@ _CAVEATS = {
 def describe_summary(summary: Summary, folder: RunFolder) -> str:
     took = duration(summary["timings"].get("seconds", 0))
     ended = f"Ended after {summary['generations']} generations in {took}: {summary['stop_reason']}."
+    if "teaching" in summary:
+        ended += f" Teaching and scoring took {duration(summary['timings']['finish_seconds'])} more."
     result = _objective_result(summary) if "objective" in summary else _table_result(summary, folder)
     return "\n".join([ended, *result, f"\nModel: {folder.model}", f"Report: {folder.report}"])
 

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from jobs.storage.folder import RunFolder
+from jobs.text import duration
 from neat_core import Model
 from tests.forked import Command, generations_logged, metrics_of, model_of, resume, summary_of, train, wait_until
 from tests.studies import THREE_SUBJECTS, rows_of, study
@@ -28,6 +29,7 @@ def test_the_printed_score_is_over_all_subjects_beside_the_baselines(run):
     assert scores["rows"] == json.loads((run / "start.json").read_text())["data"]["rows"]
     assert f"Balanced accuracy {scores['balanced_accuracy']:.3f}, 95% interval over subjects" in said
     assert "It estimates the score on new subjects" in said
+    assert f"Teaching and scoring took {duration(summary['timings']['finish_seconds'])} more" in said
     for name, baseline in summary["baselines"].items():
         lead = summary["differences"][name]
         assert baseline["rows"] == scores["rows"] and lead["low"] < lead["mean"] < lead["high"]

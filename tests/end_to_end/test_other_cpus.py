@@ -19,7 +19,7 @@ def test_kernels_compiled_for_the_oldest_x86_64_give_the_same_model(tmp_path):
     oldest |= {"OPENBLAS_CORETYPE": "Nehalem", "NPY_DISABLE_CPU_FEATURES": " ".join(OPTIONAL_IN_NUMPY)}
     activations = "[identity, relu, elu, sigmoid, tanh, gaussian, clamped, step, sine, abs]"
     settings = {"network.activations": activations, "start.hidden": 20}
-    windows = {"data.windows.size": 32, "data.windows.stride": 8, "features.rounds": 3}
+    windows = {"data.windows.size": 32, "data.windows.stride": 8, "features.rounds": 3, "data.folds": 2}
 
     def train_on_oldest(run, settings=settings):
         command = [sys.executable, "-m", "jobs", *train_arguments(run, settings)]
