@@ -7,6 +7,7 @@ import typer
 
 from jobs.job_text import parse_overrides
 from jobs.storage.folder import RunFolder
+from neat_core.errors import InputError
 from neat_core.model.adjusting import adjusted
 from neat_core.model.model import Model
 from neat_core.settings.messages import validated
@@ -25,6 +26,8 @@ def open_model(path: Path, overrides: Sequence[str] = (), also_reads: bool = Fal
     given = parse_overrides(list(overrides))
     settings = validated(_Overrides, {"model": given.get("model")} if also_reads else given).model
     folder = RunFolder(path)
+    if folder.holds_run and not folder.model.exists() and not folder.summary.exists():
+        raise InputError(f"The run in {path} has not finished, so it has no model yet. See: neat-cluster status {path}")
     if folder.holds_run and (summary := folder.read_summary()) and not folder.is_finished:
         typer.echo(
             f"Using the model from generation {summary['generations']}. The run has been extended since, and has not "

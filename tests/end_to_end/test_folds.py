@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 import signal
 import time
 
@@ -82,3 +83,8 @@ def test_a_study_scores_the_final_models_of_runs_with_folds(tmp_path):
 
 def test_adapting_refuses_folds(run, tmp_path):
     assert "data.folds must be 1" in train(tmp_path, FOLDS | {"start_from": run}).wait(2).err
+
+
+def test_an_unfinished_run_is_said_to_have_no_model_yet(run, tmp_path):
+    shutil.copytree(run, tmp_path / "run", ignore=shutil.ignore_patterns("model.json", "summary.json"))
+    assert "has not finished" in Command("predict", tmp_path / "run", THREE_SUBJECTS).wait(2).err
