@@ -36,6 +36,8 @@ def importance_charts(summary: Summary, model: Model, measure: str) -> Iterator[
         caption = "All that is computed from a channel is shuffled together."
         if model.recipe.features:
             caption += " A feature that mixes channels counts for each of them."
+        if "folds" in summary and not needed.issuperset(channels):
+            caption += " “Not needed” is said of the final model: a fold's network may have used the channel."
         yield Chart("importance-channels", "Importance by channel", grouped(alone, "channel"), caption)
     if columns := bars(summary["importance"]):
         kind = "feature" if model.recipe.features else "column"
