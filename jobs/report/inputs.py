@@ -46,6 +46,10 @@ def importance_charts(summary: Summary, model: Model, measure: str) -> Iterator[
             caption += f" The version that made this run left {unmeasured:,} of them unmeasured."
         content = Bars(columns, kind, fall, most=MOST_COLUMNS, shows_lowest=False)
         yield Chart("importance", f"Importance by {kind}", content, caption)
+    if features := bars(summary.get("reliance", {})):
+        caption = "This one is for the final model, on rows that it has learned, since no other model has its features."
+        content = Bars(features, "feature", fall, most=MOST_COLUMNS, shows_lowest=False)
+        yield Chart("reliance", "The features that the model relies on", content, caption)
 
 
 def importance_basis(summary: Summary) -> str:

@@ -65,6 +65,11 @@ def test_a_phone_shows_the_whole_matrix_and_the_networks_outputs(many_classes):
     assert len(outputs) >= 19 and all(outputs)
 
 
+def test_bars_give_way_to_their_figures_only_where_they_have_no_room(stream_run):
+    shown = [ask(stream_run / "report.html", width, on_screen("#chart-events .track")) for width in (390, 1300)]
+    assert shown == [[], [True, True]]
+
+
 def test_a_phone_shows_every_figure_of_a_studys_table(tuning_study):
     assert ask(tuning_study / "report.html", 390, on_screen("[data-heading=difference]")) == [True] * 5
 

@@ -58,6 +58,7 @@ def test_a_run_on_recordings_shows_which_sensor_matters_and_a_timeline(stream_ru
     assert float(first["fall in balanced accuracy"]) > 0.3
     assert second["sensor"] == "wrist"
     assert [row["channel"] for row in numbers_of(stream_run, "importance-channels")][0::4] == ["ankle_y"]
+    assert "ankle_y" in numbers_of(stream_run, "reliance")[0]["feature"]
     timeline = numbers_of(stream_run, "timeline")
     assert [row["truth"] for row in timeline[:15]] == 10 * ["walk"] + 5 * ["freeze"]
     assert next(row["channel"] for row in timeline if row["channel"]) == "ankle_y"
