@@ -88,8 +88,7 @@ def _limit(check: Check, margin: float, read: Mapping[str, Conversion]) -> Limit
     if check.over:
         low, high = (_magnitude(each * scale / scale_under * _PIVOT) - _magnitude(_PIVOT) for each in (lowest, highest))
         return Limit(check.figure, terms, over, low if lowest > 0 else -LARGEST, high)
-    least = max(math.floor(min(lowest * scale, _MOST_SUM)), 1) if lowest > 0 else 0  # a stuck sensor stays outside
-    return Limit(check.figure, terms, (), _magnitude(least), _magnitude(highest * scale))
+    return Limit(check.figure, terms, (), _magnitude(lowest * scale), _magnitude(highest * scale))
 
 
 def _terms(names: Sequence[str], read: Mapping[str, Conversion]) -> tuple[tuple[Term, ...], float]:
@@ -100,4 +99,5 @@ def _terms(names: Sequence[str], read: Mapping[str, Conversion]) -> tuple[tuple[
 
 
 def _magnitude(total: float) -> int:
+    """Rounded up, so that a stuck sensor stays below any limit above zero."""
     return int(in_numpy(magnitude)(np.int64(math.ceil(min(max(total, 0), _MOST_SUM)))))
