@@ -32,6 +32,7 @@ class Planner:
         model = settings.model
         rows = prepared.training_rows
         self.measure = MEASURES.index(settings.evolution.fitness)
+        self.unseen_noise = 0.0  # the part of the real error that teachers' answers lack
         self._settings = settings
         self._all_tiles = tiles_for(rows)
         self._is_regression = prepared.training_sample.kind == VALUES
@@ -108,7 +109,7 @@ class Planner:
 
     def _priced(self, errors: np.ndarray, charge: np.ndarray) -> np.ndarray:
         """Prices are in units of log-likelihood, which for regression is half the logarithm of the error."""
-        return errors * (1 + 2 * charge) if self._is_regression else errors + charge
+        return (errors + self.unseen_noise) * (1 + 2 * charge) if self._is_regression else errors + charge
 
 
 def _independent_rows(prepared: Prepared) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from math import sqrt
+from statistics import median
 
 import numpy as np
 
@@ -52,6 +53,7 @@ class Student:
         self._dataset = dataset
         self._rows = split.train
         self._held_out = [piece for fold in folds for piece in fold.held_out]
+        self._real_loss = median(fold.front[-1].validation_loss for fold in folds)
         self._settings = settings
         self._evaluator = evaluator
         self._table, self._shares = taught_table(dataset, split, folds, settings, evaluator, shared)
@@ -61,7 +63,8 @@ class Student:
         blends = np.arange(len(self._table), dtype=np.int32)
         validation, train = np.split(blends, [int(VALIDATION_SHARE * len(blends))])
         table = PreparedTable(self._table, Split(train, validation, blends[:0]), settings, self._evaluator)
-        loop = Loop(_Taught(table, [piece.model for piece in self._held_out]), settings, self._evaluator)
+        problem = _Taught(table, [piece.model for piece in self._held_out], self._real_loss)
+        loop = Loop(problem, settings, self._evaluator)
         for metrics in loop.run():
             report(metrics, settings.evolution.generations)
         outcome = loop.problem.finish(loop.generation)
@@ -89,8 +92,9 @@ class Student:
 class _Taught(TableProblem):
     """Up to half of its first population are the folds' networks, where they read what it has."""
 
-    def __init__(self, table: PreparedTable, ancestors: Sequence[Model]) -> None:
+    def __init__(self, table: PreparedTable, ancestors: Sequence[Model], real_loss: float) -> None:
         super().__init__(table)
+        self._planner.unseen_noise = real_loss  # a regression's price is relative to its error, which here has no floor
         self._ancestors = [network for model in ancestors for network in rewired(model, table.prepared.scales.encoding)]
 
     def begin(self, random: Population) -> Population:

@@ -134,6 +134,14 @@ def test_numbers_on_a_large_offset_are_taught_too():
     assert scores_on(finished(folds_of(dataset)).model, dataset, np.arange(600))["r2"] > 0.95
 
 
+def test_a_regression_does_not_grow_to_copy_its_teachers_exactly():
+    table = rings()
+    noisy = table.features.values[0] + np.random.default_rng(1).normal(size=600)
+    dataset = replace(table, target=Target("values", ("y",)), targets=np.float32(noisy)[:, None])
+    changes = {"evolution": {"generations": 25}, "training": {"steps": 300}}
+    assert finished(folds_of(dataset, changes)).model.connections < 60
+
+
 @pytest.mark.parametrize(("cap", "ensemble"), [(15, 1), (60, 2)])
 def test_the_final_model_keeps_the_cap_and_has_a_front_of_smaller_ones(cap, ensemble):
     changes = {"model": {"max_connections": cap, "ensemble": ensemble}, "training": {"steps": 200}}
