@@ -133,7 +133,7 @@ def _from_samples(samples: Samples, known: Recipe | None) -> tuple[Dataset, np.n
         inputs = sum(len(column.categories or [0]) for column in columns)
         check_memory("With a column for each category", len(dataset) / 3, inputs, "Leave some out with data.ignore")
     recipe = _recipe(samples, dataset.recipe.windows, known)
-    dataset = replace(dataset, recipe=with_spans(recipe, dataset, samples.channels))
+    dataset = replace(dataset, recipe=recipe if data.is_format_1 else with_spans(recipe, dataset, samples.channels))
     if not (known and dataset.target.classes):  # a model to start from brings the other classes
         _check_target_varies(dataset, left_out)
     return dataset, keep, [*_description(dataset, samples.sheets), *samples.notes, *left_out, *suspicions(dataset)]

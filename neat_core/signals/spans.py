@@ -30,8 +30,14 @@ def span_of(known: np.ndarray) -> Span:
 
 
 def channel_span(signal: np.ndarray, starts: np.ndarray, size: int, labels: np.ndarray) -> Span:
-    """Of some windows. A few wild samples do not widen it, but a rare class does."""
+    """Of some windows."""
     lows, highs = window_statistics(signal, starts, size, ["min", "max"])
+    seen = np.concatenate([lows, highs, signal[starts], signal[starts + size // 2]])
+    return span_between(lows, highs, labels, np.isnan(lows).all() or _are_int16(seen[~np.isnan(seen)]))
+
+
+def span_between(lows: np.ndarray, highs: np.ndarray, labels: np.ndarray, is_int16: bool) -> Span:
+    """From each window's extremes. A few wild samples do not widen it, but a rare class does."""
     is_known = ~np.isnan(lows)
     if not is_known.any():
         return Span(0, 0, is_int16=True)
@@ -39,8 +45,7 @@ def channel_span(signal: np.ndarray, starts: np.ndarray, size: int, labels: np.n
     low, high = -max(_usual_peak(-lows[own]) for own in classes), max(_usual_peak(highs[own]) for own in classes)
     if low == high:  # the channel moves only in those few windows
         low, high = lows[is_known].min(), highs[is_known].max()
-    seen = np.concatenate([lows, highs, signal[starts], signal[starts + size // 2]])
-    return Span(_shortest(low), _shortest(high), _are_int16(seen[~np.isnan(seen)]))
+    return Span(_shortest(low), _shortest(high), bool(is_int16))
 
 
 def _usual_peak(peaks: np.ndarray) -> np.floating:

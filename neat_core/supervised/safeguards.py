@@ -7,6 +7,8 @@ import numpy as np
 
 from neat_core.data.dataset import Dataset, Features
 from neat_core.data.encoding import Encoding, Input, shortest
+from neat_core.data.extremes import Extremes
+from neat_core.data.reading import Recipe
 from neat_core.evaluation.baselines import pure_if_any
 from neat_core.evaluation.held_out import HeldOut, pooled_outputs
 from neat_core.evaluation.operation import rarer_of_two
@@ -16,7 +18,7 @@ from neat_core.model.model import Model
 from neat_core.model.novelty import Novelty
 from neat_core.model.shares import ByShare
 from neat_core.settings.schema import AnswerSettings, Settings
-from neat_core.signals.spans import span_of
+from neat_core.signals.spans import span_between, span_of
 from neat_core.supervised.budgeting import within_budget
 from neat_core.supervised.limits import fit_novelty, widened, with_rare_classes
 from neat_core.supervised.preparation import validation_weights
@@ -47,6 +49,9 @@ def safeguarded(
         return within_budget(model, settings)  # adapting handed it back
     if not start:  # it may have learned from blends of the rows, in which no column is whole
         model = replace(model, encoding=_with_spans(model.encoding, dataset.features, rows))
+    if model.recipe.spans and dataset.extremes:
+        recipe = _with_learned_spans(model.recipe, dataset.extremes.take(rows), dataset.labels(rows))
+        model = replace(model, recipe=recipe)
     model = replace(model, novelty=_novelty(model, dataset, rows, settings.seed, start))
     if model.target.classes:
         pieces = [_sampled(piece, len(held_out), settings.seed) for piece in held_out if len(piece.rows)]
@@ -70,6 +75,15 @@ def _with_spans(encoding: Encoding, features: Features, rows: np.ndarray) -> Enc
         return replace(each, span=span_of(cells[~np.isnan(cells)]))
 
     return replace(encoding, inputs=tuple(map(spanned, encoding.inputs)))
+
+
+def _with_learned_spans(recipe: Recipe, extremes: Extremes, labels: np.ndarray) -> Recipe:
+    """Reading took them from all the windows, since only it sees whether the samples are whole numbers."""
+    learned = {
+        name: span_between(lows, highs, labels, recipe.spans[name].is_int16)
+        for name, lows, highs in zip(*extremes, strict=True)
+    }
+    return recipe.model_copy(update={"spans": learned})
 
 
 def _sampled(piece: HeldOut, pieces: int, seed: int) -> HeldOut:

@@ -76,6 +76,14 @@ def test_with_statistics_the_features_are_exactly_those(data, tmp_path):
     assert [column.name for column in Model.load(tmp_path).encoding.columns] == ["ax_std", "ay_std", "az_std"]
 
 
+def test_with_statistics_no_test_window_shapes_the_model(data, tmp_path):
+    settings = EVOLVED | {"data.windows.statistics": "[std]", "data.test_subjects": "[p2]"}
+    train(tmp_path / "sound", settings, data=data).wait(0)
+    train(tmp_path / "spoiled", settings, data=write_subjects(tmp_path / "data", spoiled=["p2"])).wait(0)
+    assert Model.load(tmp_path / "sound").recipe.spans
+    assert model_of(tmp_path / "sound") == model_of(tmp_path / "spoiled")
+
+
 def test_an_adapted_model_takes_its_windows_and_features_from_the_saved_one(run, data, tmp_path):
     train(tmp_path, {"start_from": run}, data=data / "p0.csv").wait(0)
     assert Model.load(tmp_path).recipe.features == Model.load(run).recipe.features
