@@ -21,7 +21,7 @@ demo: .venv/installed
 		--set evolution.seconds=10 --out runs/demo-$$(date +%Y%m%d-%H%M%S)
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-system: .venv/installed-dev
 	$(BIN)/pytest -m system

@@ -34,7 +34,7 @@ if __name__ == "__main__":
         cold = seconds_of(compile_kernels, env=os.environ | {"NUMBA_CACHE_DIR": f"{folder}/kernels"})
         print(f"A cold compile: {cold:.0f} s")
         arguments = "train", *part_of(data, "watch"), "--target", "label", "--out", f"{folder}/run"
-        train = command(*arguments, settings={"evolution.generations": 1})
+        train = command(*arguments, settings={"data.folds": 1, "evolution.generations": 1})
         began, metrics = time.time(), Path(folder, "run", "metrics.jsonl")
         output = python("-c", WATCHED, *train[3:])
         ready, first = float(output.split()[0]), metrics.stat().st_mtime

@@ -45,6 +45,7 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()
     settings = [f"evolution.generations={options.generations}", f"cluster.address={options.address}", "study.repeats=2"]
+    settings.append("data.folds=1")
     study = ["study", str(options.data / "**/*.csv"), "--target=label", *(f"--set={s}" for s in settings + options.set)]
 
     compile_kernels()
