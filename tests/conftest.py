@@ -4,6 +4,11 @@ from cluster import RayEvaluator
 from cluster.connection import connect
 
 
+def pytest_collection_modifyitems(items):
+    """The manual's examples take longest. Begun last, they would leave the other process idle."""
+    items.sort(key=lambda item: item.path.name != "test_docs.py")
+
+
 @pytest.fixture(scope="session")
 def ray_evaluator():
     """Two actors on the test run's one embedded cluster.
