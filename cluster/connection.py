@@ -93,7 +93,7 @@ def _embedded(cores: int) -> Iterator[None]:
             # If Ray was imported earlier, it has read these two already.
             stack.callback(setattr, ray_constants, "ENABLE_RAY_CLUSTER", ray_constants.ENABLE_RAY_CLUSTER)
             ray_constants.ENABLE_RAY_CLUSTER = False
-            stack.callback(AuthenticationTokenLoader.instance().reset_cache)
+            stack.callback(_forget_token, AuthenticationTokenLoader.instance())
             AuthenticationTokenLoader.instance().reset_cache()
 
             stack.enter_context(
@@ -111,6 +111,12 @@ def _embedded(cores: int) -> Iterator[None]:
         kill_all = node.kill_all_processes
         node.kill_all_processes = lambda **_: kill_all(check_alive=False, allow_graceful=False, wait=True)
         yield
+
+
+def _forget_token(loader: Any) -> None:
+    """Not while a shutdown is under way: its next call would find no token, and Ray would abort the process."""
+    if not _shutdown_timed_out.is_set():
+        loader.reset_cache()
 
 
 @contextmanager

@@ -49,7 +49,7 @@ def test_the_driver_saves_its_last_generation_and_exits_as_resumable(training, f
     driver, processes, metrics = training
     fault(driver, processes)
     _, log = driver.communicate(timeout=120)
-    assert driver.returncode == 75
+    assert driver.returncode == 75, log
     assert f"saved up to generation {len(metrics.read_text().splitlines())}." in log
     wait_until(lambda: not any(map(is_alive, processes)), 20)
 
