@@ -15,14 +15,14 @@ from benchmarks.running import arguments_of, command, compile_kernels, output_of
 WATCHED = """
 import time
 from jobs import cli
-from jobs.runs import launch
+from jobs.runs import workers
 
-def opened(*arguments, original=launch.open_evaluator):
+def opened(*arguments, original=workers.open_evaluator):
     evaluator = original(*arguments)
     print(time.time(), flush=True)
     return evaluator
 
-launch.open_evaluator = opened
+workers.open_evaluator = opened
 cli.main()
 """
 

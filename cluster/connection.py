@@ -15,6 +15,7 @@ from cluster.environment import (
     DRIVER,
     allocated_cores,
     allocated_memory,
+    can_run_ray,
     changed_environment,
     children_deaf_to_stop_signals,
     embedded_environment,
@@ -27,11 +28,14 @@ from neat_core.errors import InputError
 SHUTDOWN_SECONDS = 5
 
 _shutdown_timed_out = threading.Event()
+start_abandoned = threading.Event()
 
 
 @contextmanager
 def connect(address: str | None, cores: int | None) -> Iterator[None]:
     """Undo on exit only what was done on entry, so a cluster that was running stays running."""
+    if not can_run_ray():
+        raise InputError("Ray needs POSIX signals, which this system lacks. Use threads: --set cluster.address=inline")
     address = address or os.environ.get("RAY_ADDRESS")
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         yield
@@ -41,9 +45,10 @@ def connect(address: str | None, cores: int | None) -> Iterator[None]:
 
 
 def exit_process(status: int) -> NoReturn:
-    """Like `sys.exit`. But freeing objects of a frozen or lost cluster makes Ray hang, or exit with its own status."""
-    if _shutdown_timed_out.is_set():
+    """Like `sys.exit`. But with a frozen, lost or half-started cluster, Ray would hang or exit with its own status."""
+    if _shutdown_timed_out.is_set() or start_abandoned.is_set():
         sys.stdout.flush()
+        sys.stderr.flush()
         os._exit(status)
     sys.exit(status)
 
@@ -123,6 +128,7 @@ def _forget_token(loader: Any) -> None:
 def _session(**options: Any) -> Iterator[None]:
     import ray
 
+    logging.getLogger("ray").setLevel(logging.ERROR)  # `init` does so only after a warning about our thread
     try:
         with _sigterm_handler_kept():
             ray.init(logging_level=logging.ERROR, **options)

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import signal
 import site
 import subprocess
@@ -11,15 +12,18 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from neat_core.evaluator import usable_cores
+from neat_core.machine import usable_cores, usable_memory
 
-STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGUSR1
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGUSR1") if hasattr(signal, name)]
 LONGEST_TMPDIR = 25  # Ray's socket paths add some 70 bytes to our folder's, and may have 107
+SMALLEST_STORE = 80 << 20  # Ray refuses a smaller object store,
+LARGEST_STORE_ON_DISK = 10**10  # and a larger one that does not fit into /dev/shm
 
 # Read by Ray's Python code when it is imported, in the driver of any cluster.
 DRIVER = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run`, Ray would build the workers a new environment
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",  # it would take SIGTERM for a crash
 }
 
 # Defaults, which the user's own variables override.
@@ -92,21 +96,34 @@ def embedded_environment(folder: Path) -> dict[str, str]:
     return {**node_environment(folder, new_token()), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
+def can_run_ray() -> bool:
+    """Our nodes need signal masks, which only POSIX systems have."""
+    return hasattr(signal, "pthread_sigmask")
+
+
 def allocated_cores() -> int:
     """Not every SLURM site confines a job to its cores."""
-    return min(usable_cores(), int(os.environ.get("SLURM_CPUS_ON_NODE", usable_cores())))
+    cores = usable_cores()
+    return min(cores, _from_slurm("CPUS_ON_NODE") or cores)
 
 
-def allocated_memory() -> int | None:
-    """The bytes that SLURM gives this job on this node. Ray would assume that it has the whole machine."""
-    per_node = int(os.environ.get("SLURM_MEM_PER_NODE", 0))
-    per_cpu = int(os.environ.get("SLURM_MEM_PER_CPU", 0))
-    return (per_node or per_cpu * int(os.environ.get("SLURM_CPUS_ON_NODE", 0))) << 20 or None
+def allocated_memory() -> int:
+    """The bytes that SLURM or a cgroup gives us on this node. Ray would assume that it has the whole machine."""
+    megabytes = _from_slurm("MEM_PER_NODE"), _from_slurm("MEM_PER_CPU") * _from_slurm("CPUS_ON_NODE")
+    return min([usable_memory(), *(each << 20 for each in megabytes if each)])
 
 
-def memory_shares(total: int | None) -> tuple[int | None, int | None]:
-    """Bytes for the workers and for the object store, in Ray's own proportions. None leaves it to Ray."""
-    return (total * 6 // 10, total * 3 // 10) if total else (None, None)
+def _from_slurm(name: str) -> int:
+    return int(os.environ.get(f"SLURM_{name}") or 0)
+
+
+def memory_shares(total: int) -> tuple[int, int]:
+    """Bytes for the workers and for the object store, in Ray's own proportions and within its limits."""
+    if sys.platform == "linux":
+        room = max(shutil.disk_usage("/dev/shm").free * 9 // 10, LARGEST_STORE_ON_DISK)
+    else:
+        room = 2 << 30  # Ray's limit on macOS
+    return total * 6 // 10, max(min(total * 3 // 10, room), SMALLEST_STORE)
 
 
 @contextmanager

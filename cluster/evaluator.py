@@ -1,10 +1,12 @@
 """The evaluator protocol on Ray."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
 from cluster.connection import connect
+from cluster.environment import allocated_cores, can_run_ray
 from neat_core.errors import InputError
 from neat_core.evaluator import Done, Evaluator, Handle, Result, Shard, ThreadEvaluator, run_shard
 
@@ -71,10 +73,15 @@ class RayEvaluator:
         return self._pool.run(run_shard, [(function, shared, shard) for shard in shards])
 
 
+def means_threads(address: str | None) -> bool:
+    """They are the default where Ray cannot run."""
+    return address == "inline" or not (address or os.environ.get("RAY_ADDRESS") or can_run_ray())
+
+
 def open_evaluator(
     address: str | None, workers: int | None, wait_seconds: float = WAIT_SECONDS
 ) -> AbstractContextManager[Evaluator]:
     """The evaluator for a job's `cluster` settings. The address `inline` means threads, without Ray."""
-    if address == "inline":
-        return ThreadEvaluator(workers)
+    if means_threads(address):
+        return ThreadEvaluator(workers or allocated_cores())
     return RayEvaluator(address, workers, wait_seconds=wait_seconds)

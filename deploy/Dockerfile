@@ -12,6 +12,8 @@ RUN pip install --no-cache-dir --constraint /source/constraints.txt '/source[ray
 
 RUN useradd --create-home --uid 1000 neat
 USER 1000
+# Kubernetes may run the image as another user, who would have no home.
+ENV HOME=/home/neat
 WORKDIR /home/neat
 
 # With these, a Ray head sends no usage report and does not ask the cloud metadata addresses where it is.

@@ -1,6 +1,6 @@
-# A run on Kubernetes, for the KubeRay operator. docs/cluster.md has the steps.
+# A run on Kubernetes, for KubeRay 1.6 or later. docs/cluster.md has the steps.
 # Needs the image of deploy/Dockerfile, a claim `neat-cluster` that holds the job file and its data,
-# and a secret `neat-cluster` whose key `token` is a random text.
+# and a secret `neat-cluster` whose key `auth_token` is a random text.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:
@@ -16,13 +16,10 @@ spec:
         - name: submitter
           image: &image neat-cluster:latest
           imagePullPolicy: IfNotPresent
-          env: &token
-            - {name: RAY_AUTH_MODE, value: token}
-            - name: RAY_AUTH_TOKEN
-              valueFrom:
-                secretKeyRef: {name: neat-cluster, key: token}
   rayClusterSpec:
     rayVersion: 2.61.0
+    # The operator gives the token to every pod. Without this it could not ask for the job's state itself.
+    authOptions: {mode: token, secretName: neat-cluster}
     headGroupSpec:
       rayStartParams:
         num-cpus: "0"  # the head's cores are the driver's
@@ -33,7 +30,6 @@ spec:
             - name: head
               image: *image
               imagePullPolicy: IfNotPresent
-              env: *token
               resources:
                 limits: {cpu: "2", memory: 8Gi}
               volumeMounts:
@@ -53,6 +49,5 @@ spec:
               - name: worker
                 image: *image
                 imagePullPolicy: IfNotPresent
-                env: *token
                 resources:
                   limits: {cpu: "8", memory: 8Gi}

@@ -2,14 +2,13 @@
 
 import codecs
 import io
-import os
 import sys
 from typing import Annotated
 
 import typer
 
 from cluster.connection import exit_process
-from cluster.errors import ClusterLost, ShardFailed
+from cluster.errors import RESUMABLE, ClusterLost, ShardFailed
 from jobs.commands.balance import balance
 from jobs.commands.evaluate import evaluate
 from jobs.commands.export import export
@@ -26,8 +25,8 @@ from neat_core.errors import InputError
 
 EXIT_STATUS: dict[type[Exception], int] = {
     InputError: 2,
-    Stopped: os.EX_TEMPFAIL,
-    ClusterLost: os.EX_TEMPFAIL,
+    Stopped: RESUMABLE,
+    ClusterLost: RESUMABLE,
     ShardFailed: 1,
     RunsFailed: 1,
     OSError: 1,
@@ -75,6 +74,10 @@ def main() -> None:
     except tuple(EXIT_STATUS) as error:
         print(f"neat-cluster: {_message(error)}", file=sys.stderr)
         exit_process(next(code for kind, code in EXIT_STATUS.items() if isinstance(error, kind)))
+    except SystemExit as ending:
+        if isinstance(ending.code, int):
+            exit_process(ending.code)
+        raise
 
 
 def _message(error: Exception) -> str:

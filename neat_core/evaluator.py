@@ -1,15 +1,21 @@
 """Where the work runs: the protocol that the generation loop needs, and its implementation on threads."""
 
-import os
+import queue
 import socket
+import threading
 import time
+import weakref
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future
+from functools import partial
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from neat_core.machine import usable_cores
 
 Shard = TypeVar("Shard")
 Result = TypeVar("Result")
 Handle = Any  # stands for a value that workers can read: the value itself on threads, a reference on Ray
+_Calls = queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]  # None ends the threads
 
 
 class Done(NamedTuple, Generic[Result]):
@@ -48,23 +54,28 @@ def run_shard(function: Callable[[Any, Shard], Result], shared: Any, shard: Shar
     return Done(result, socket.gethostname(), time.perf_counter() - start)
 
 
-def usable_cores() -> int:
-    """The cores this process may use, which under SLURM or taskset are fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class ThreadEvaluator:
-    """Runs shards on threads of this process. The kernels release the interpreter lock."""
+    """Runs shards on threads of this process. The kernels release the interpreter lock.
+
+    A kernel cannot be interrupted, so nothing waits for a shard that is no longer wanted: neither closing, nor the
+    interpreter's exit, as it would with the standard library's pool.
+    """
 
     def __init__(self, workers: int | None = None) -> None:
         self.workers = workers or usable_cores()
-        self._threads = ThreadPoolExecutor(self.workers)
+        self._calls: _Calls = queue.SimpleQueue()
+        self._threads = 0
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._end_threads = weakref.finalize(self, self._calls.put, None)
 
     def __enter__(self) -> "ThreadEvaluator":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._threads.shutdown(cancel_futures=True)
+        with self._lock:
+            self._closed.set()
+            self._end_threads()
 
     def share(self, value: Any) -> Handle:
         return value
@@ -78,4 +89,33 @@ class ThreadEvaluator:
     def map(
         self, function: Callable[[Any, Shard], Result], shared: Handle, shards: Sequence[Shard]
     ) -> list[Done[Result]]:
-        return list(self._threads.map(lambda shard: run_shard(function, shared, shard), shards))
+        futures: list[Future[Done[Result]]] = [Future() for _ in shards]
+        try:
+            for future, shard in zip(futures, shards, strict=True):
+                self._put(future, partial(run_shard, function, shared, shard))
+            return [future.result() for future in futures]
+        finally:
+            for future in futures:
+                future.cancel()
+
+    def _put(self, future: Future[Any], call: Callable[[], Any]) -> None:
+        with self._lock:
+            if self._closed.is_set():
+                raise CancelledError("The evaluator is closed.")
+            self._calls.put((future, call))
+            if self._threads < self.workers:
+                threading.Thread(target=_serve, args=(self._calls, self._closed), daemon=True).start()
+                self._threads += 1
+
+
+def _serve(calls: _Calls, closed: threading.Event) -> None:
+    for future, call in iter(calls.get, None):
+        if closed.is_set():
+            future.cancel()
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(call())
+            except BaseException as error:
+                future.set_exception(error)
+        del future, call  # or an idle thread would hold on to a run's rows
+    calls.put(None)  # for the next thread

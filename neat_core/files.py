@@ -19,6 +19,8 @@ _OWN_NAMES = {
     ),
     "study.lock": ("study.yaml", "plan.json", "failures.json", "results.csv", "report.html", "report-charts"),
 }  # fmt: skip
+# Windows cannot open a folder, and CIFS and some others cannot sync one.
+_CANNOT_SYNC_FOLDERS = errno.EACCES, errno.EINVAL, errno.EBADF, errno.ENOSYS, errno.ENOTSUP
 
 
 def write_atomically(path: Path, content: bytes, partial_name: str | None = None) -> None:
@@ -81,13 +83,18 @@ def _pass_on_permissions(old: Path, new: Path) -> None:
     status = old.stat()
     with suppress(OSError):  # some file systems have no owners or modes, and only root may give a file away
         new.chmod(stat.S_IMODE(status.st_mode))
-        os.chown(new, -1, status.st_gid)
-        os.chown(new, status.st_uid, -1)
+        if hasattr(os, "chown"):
+            os.chown(new, -1, status.st_gid)
+            os.chown(new, status.st_uid, -1)
 
 
 def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        if error.errno not in _CANNOT_SYNC_FOLDERS:
+            raise

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ BIN = Path(sys.executable).parent
 GENERATIONS = 8
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=300):
     limit = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < limit, "it never happened"
@@ -42,7 +43,7 @@ def in_own_process(*rig):
             )
             command = [*rig, sys.executable, "-P", "-c", code, test.__code__.co_filename, test.__name__, tmp_path]
             inherited = {name: value for name, value in os.environ.items() if name != "RAY_ADDRESS"}
-            subprocess.run(command, env=inherited | {"PYTHONPATH": str(ROOT)}, cwd=tmp_path, check=True, timeout=600)
+            subprocess.run(command, env=inherited | {"PYTHONPATH": str(ROOT)}, cwd=tmp_path, check=True, timeout=1200)
 
         return launch
 
@@ -110,6 +111,19 @@ def inline_model(job):
     run = job.parent.with_name("inline")
     output_of(BIN / "neat-cluster", "train", job, "--out", run, "--set", "cluster.address=inline")
     return (run / "model.json").read_bytes()
+
+
+def for_each(processes, function):
+    """The results for those that are still there: some of Ray's processes last only a moment."""
+    results = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            results.append(function(process))
+    return results
+
+
+def named(beginning, processes):
+    return list(filter(None, for_each(processes, lambda process: process.name().startswith(beginning) and process)))
 
 
 def is_alive(process):

@@ -10,9 +10,12 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from cluster.environment import STOP_SIGNALS, new_token
-from cluster.errors import ClusterLost
+from cluster.errors import RESUMABLE, ClusterLost
+from cluster.slurm import variables
+from cluster.slurm.controller import node_addresses, requeue, say
 from cluster.slurm.node import START_SECONDS, address_towards
 from cluster.slurm.script import PYTHON_MODULE
 
@@ -34,51 +37,55 @@ class Signals:
             self.driver.send_signal(number)
 
 
-def main(command: Sequence[str], requeues: int) -> int:
+def main(command: Sequence[str], requeues: int, ledger: Path | None) -> int:
     signals = Signals()
     try:
         with ray_cluster(signals) as connection:
             status = run_driver(command, connection, signals)
     except ClusterLost as error:
-        _say(str(error))
+        say(str(error))
         return 1
-    if status == os.EX_TEMPFAIL and signals.received != signal.SIGINT:
-        requeue(requeues)
+    if status == RESUMABLE and signals.received != signal.SIGINT:
+        requeue(requeues, ledger, is_preempted=signals.received == signal.SIGTERM)
     return status
 
 
 def run_driver(command: Sequence[str], connection: dict[str, str], signals: Signals) -> int:
     if signals.received:
-        return os.EX_TEMPFAIL
+        return RESUMABLE
     signals.driver = subprocess.Popen(command, env=os.environ | connection)
     if signals.received:  # it came while the driver was being started
         signals.driver.send_signal(signals.received)
     status = signals.driver.wait()
     if signals.received and status == -signals.received:  # too early for the driver's own handler
-        return os.EX_TEMPFAIL
+        return RESUMABLE
     return status if status >= 0 else 128 - status
 
 
 @contextmanager
 def ray_cluster(signals: Signals) -> Iterator[dict[str, str]]:
     """Yield the variables that lead a driver to this job's cluster."""
-    listing = _ask("sinfo", "--all", "--noheader", "--Node", "--nodes", os.environ["SLURM_JOB_NODELIST"], "-o", "%N %o")
-    addresses = dict(line.split() for line in listing.splitlines())
+    addresses = node_addresses()
     head_name = os.environ["SLURMD_NODENAME"]
     others = [address for name, address in addresses.items() if name != head_name]
     if not others:
         yield {"RAY_ADDRESS": "local"}
         return
-    head = address_towards(others[0])
+    try:
+        head = address_towards(others[0])
+    except OSError as error:
+        raise ClusterLost(f"The node {head_name} finds no way to {others[0]}: {error.strerror}.") from error
     port = _free_port()
     count = len(addresses)
     # The token travels in the environment only, which other users cannot read.
     connection = {"RAY_ADDRESS": f"{head}:{port}", "RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": new_token()}
-    everywhere = [f"--nodes={count}", f"--ntasks={count}", "--ntasks-per-node=1", "--cpu-bind=none", "--export=ALL"]
+    everywhere = [f"--nodes={count}", f"--ntasks={count}", "--ntasks-per-node=1", "--export=ALL"]
+    all_of_the_job = ["--cpu-bind=none", "--mem=0"]
     despite_losses = ["--no-kill", "--kill-on-bad-exit=0", "--wait=0"]
+    node = [*PYTHON_MODULE, "cluster.slurm.node", head_name, head, str(port)]
     srun = subprocess.Popen(
-        ["srun", *everywhere, *despite_losses, *PYTHON_MODULE, "cluster.slurm.node", head_name, head, str(port)],
-        env=os.environ | connection,
+        ["srun", *everywhere, *all_of_the_job, *despite_losses, *node],
+        env=variables.within_job() | connection,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
@@ -88,29 +95,13 @@ def ray_cluster(signals: Signals) -> Iterator[dict[str, str]]:
         if not signals.received:
             if head_name not in up:
                 raise ClusterLost(f"Ray did not start on the head node {head_name}.")
-            _say(f"Ray is up on {len(up)} of {count} nodes: {', '.join(sorted(up))}.")
+            say(f"Ray is up on {len(up)} of {count} nodes: {', '.join(sorted(up))}.")
         yield connection
     finally:
         assert srun.stdin
         srun.stdin.close()
         with suppress(subprocess.TimeoutExpired):  # SLURM ends what is left when the job does
             srun.wait(STOP_SECONDS)
-
-
-def requeue(limit: int) -> None:
-    job = os.environ["SLURM_JOB_ID"]
-    restarts = int(os.environ.get("SLURM_RESTART_COUNT", 0))
-    state = _ask("squeue", "--noheader", "--jobs", job, "--format=%T")
-    if should_requeue(state, restarts, limit):
-        _say(f"Requeueing job {job} ({restarts + 1} of at most {limit} times).")
-        subprocess.run(["scontrol", "requeue", job])
-    elif restarts >= limit:
-        _say(f"Job {job} has used its {limit} requeues. Submit it again to go on.")
-
-
-def should_requeue(state: str, restarts: int, limit: int) -> bool:
-    """Requeueing would revive a cancelled job, and one that SLURM preempts by requeueing is on its way already."""
-    return state == "RUNNING" and restarts < limit
 
 
 def _wait_for_nodes(srun: "subprocess.Popen[str]", count: int, head_name: str, signals: Signals) -> set[str]:
@@ -138,16 +129,9 @@ def _free_port() -> int:
         return probe.getsockname()[1]
 
 
-def _ask(*command: str) -> str:
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
-
-
-def _say(message: str) -> None:
-    print(f"neat-cluster: {message}", file=sys.stderr, flush=True)
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--requeues", type=int, required=True)
+    parser.add_argument("--ledger", type=Path, help="a file in which to count the requeues")
     parser.add_argument("command", nargs="+")
     sys.exit(main(**vars(parser.parse_args())))

@@ -1,12 +1,14 @@
 """One Ray node of an allocation. srun starts it on each node, and it lasts until its standard input closes."""
 
 import os
+import resource
 import socket
 import subprocess
 import sys
 import threading
 import time
 from pathlib import Path
+from typing import Any
 
 from cluster.environment import (
     allocated_cores,
@@ -19,6 +21,7 @@ from cluster.environment import (
 from cluster.slurm.script import PYTHON_MODULE
 
 START_SECONDS = 180
+OPEN_FILES = 65_536  # as `ray.init` allows itself. `ray start` keeps the usual 1,024, and the head needs two an actor
 
 
 def address_towards(host: str) -> str:
@@ -42,28 +45,39 @@ def start_command(head: str, port: int, is_head: bool, folder: Path) -> list[str
         f"--temp-dir={folder / 'ray'}",
         f"--num-cpus={allocated_cores()}",
         "--num-gpus=0",
-        *([f"--memory={memory}", f"--object-store-memory={object_store}"] if memory else []),
+        f"--memory={memory}",
+        f"--object-store-memory={object_store}",
         "--min-worker-port=0",
         "--max-worker-port=0",
         "--dashboard-agent-listen-port=0",
     ]
 
 
+def without_client_server(parameters: Any, _is_head: bool) -> None:
+    """For RAY_START_HOOK. With grpcio installed a head opens port 10001 or dies, and no option turns that off."""
+    parameters.ray_client_server_port = None
+
+
 def main(head_name: str, head: str, port: int) -> None:
-    """Print one line, `up NAME` or `down NAME`, for the allocation to read."""
+    """Print `up NAME` when Ray has started and `down NAME` if it fails, for the allocation to read."""
     name = os.environ["SLURMD_NODENAME"]
     if name != head_name:
         _wait_for_head(head, port)
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
+    hook = {"RAY_START_HOOK": "cluster.slurm.node.without_client_server"} if name == head_name else {}
+    ending = threading.Event()
     with children_deaf_to_stop_signals(), node_folder() as folder:
         ray = subprocess.Popen(
             start_command(head, port, name == head_name, folder),
-            env=os.environ | node_environment(folder, os.environ["RAY_AUTH_TOKEN"]),
+            env=os.environ | node_environment(folder, os.environ["RAY_AUTH_TOKEN"]) | hook,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             text=True,
         )
-        threading.Thread(target=_report, args=(ray, name), daemon=True).start()
+        threading.Thread(target=_report, args=(ray, name, ending), daemon=True).start()
         sys.stdin.read()
+        ending.set()
 
 
 def _wait_for_head(head: str, port: int) -> None:
@@ -76,18 +90,18 @@ def _wait_for_head(head: str, port: int) -> None:
         time.sleep(0.2)
 
 
-def _report(ray: "subprocess.Popen[str]", name: str) -> None:
+def _report(ray: "subprocess.Popen[str]", name: str, ending: threading.Event) -> None:
     """Ray's own advice, such as to run `ray stop`, reaches the log only if it fails to start."""
     assert ray.stdout
-    output = []
+    output: list[str] = []
     for line in ray.stdout:
+        output.append(line)
         if "block forever" in line:
             print("up", name, flush=True)
-            ray.stdout.read()
-            return
-        output.append(line)
-    print("".join(output), file=sys.stderr, flush=True)
-    print("down", name, flush=True)
+            output.clear()
+    if not ending.is_set():
+        print(f"neat-cluster: Ray has ended on {name}.\n{''.join(output)}", file=sys.stderr, flush=True)
+        print("down", name, flush=True)
 
 
 if __name__ == "__main__":

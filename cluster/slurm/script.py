@@ -1,42 +1,59 @@
 """The sbatch script, and its submission."""
 
+import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
+from cluster.slurm import variables
 from neat_core.errors import InputError
 
 # -P keeps the working directory off the path, where a user's own jobs.py or cluster.py would hide ours.
 PYTHON_MODULE = (sys.executable, "-P", "-m")
 
 _CHOOSES_CORES = re.compile(r"-c|-s$|--cpus-per-task|--mincpus|--oversubscribe|--exclusive")
+_CHOOSES_MEMORY = re.compile(r"--mem=|--mem-per-|SBATCH_MEM_PER_")
+_BARE_OPTION = re.compile(r"-\w|--[\w-]+")
 _OURS = re.compile(r"(-n|-N|-t|-a|-W$)|--(ntasks[a-z-]*|array|wrap|signal)(=|$)")
 _TIME = re.compile(r"(?:(\d+)-)?(\d+)(?::(\d+))?(?::(\d+))?")
 
 
-def batch_script(command: Sequence[str], nodes: int, time: str, requeues: int, options: Sequence[str]) -> str:
-    """A script that runs `command` beside a Ray cluster, and again after a requeue if it exits with 75."""
+def sbatch_options(nodes: int, time: str, typed: Sequence[str]) -> list[str]:
+    """One word each: those that the job depends on, and then the user's."""
+    typed = _with_values_attached(typed)
     warning_seconds = min(120, limit_seconds(time) // 4)
-    own = [
-        "--job-name=neat-cluster",
+    cores = [] if any(map(_CHOOSES_CORES.match, typed)) else ["--exclusive"]
+    is_memory_chosen = any(map(_CHOOSES_MEMORY.match, [*typed, *os.environ]))
+    # Whole nodes come with only the site's default memory.
+    memory = ["--mem=0"] if "--exclusive" in cores + typed and not is_memory_chosen else []
+    return [
         f"--nodes={nodes}",
         f"--time={time}",
         "--ntasks-per-node=1",
-        *([] if any(_CHOOSES_CORES.match(option) for option in options) else ["--exclusive"]),
+        *cores,
+        *memory,
         f"--signal=B:USR1@{warning_seconds}",
         "--requeue",
         "--no-kill",
         "--open-mode=append",
+        *typed,
     ]
-    directives = "".join(f"#SBATCH {line}\n" for line in own + _directives(options))
-    allocation = shlex.join([*PYTHON_MODULE, "cluster.slurm.allocation", "--requeues", str(requeues), "--"])
+
+
+def batch_script(command: Sequence[str], options: Sequence[str], requeues: int, ledger: Path) -> str:
+    """A script that runs `command` beside a Ray cluster, and again after a requeue if it exits with 75."""
+    directives = "".join(f"#SBATCH {_quoted(option)}\n" for option in ["--job-name=neat-cluster", *options])
+    allocation = [*PYTHON_MODULE, "cluster.slurm.allocation", "--requeues", str(requeues), "--ledger", str(ledger)]
     return (
         f"#!/bin/bash\n{directives}\n"
+        "# SBATCH_* variables beat the lines above, and arguments beat both. If your site sets any, submit with:\n"
+        f"#   {shlex.join(['sbatch', *options])} FILE\n\n"
         "# Load modules here. Keep the exec: SLURM signals only this shell before the time limit.\n"
-        f"exec {allocation} \\\n    {shlex.join(command)}\n"
+        f"exec {shlex.join(allocation)} -- \\\n    {shlex.join(command)}\n"
     )
 
 
@@ -54,24 +71,30 @@ def limit_seconds(time: str) -> int:
     return seconds
 
 
-def submit(script: str, wait: bool) -> int:
+def submit(script: str, options: Sequence[str], wait: bool) -> int:
     """Return sbatch's exit status, which with `wait` is the job's."""
     if not shutil.which("sbatch"):
         raise InputError("sbatch was not found. Run this on a SLURM login node, or print the script with --dry-run.")
-    return subprocess.run(["sbatch", *(["--wait"] if wait else [])], input=script, text=True).returncode
+    command = ["sbatch", *(["--wait"] if wait else []), *options]  # only as arguments do they beat SBATCH_* variables
+    return subprocess.run(command, input=script, text=True, env=variables.for_submitting()).returncode
 
 
-def _directives(options: Sequence[str]) -> list[str]:
-    """One line an option, with its value. sbatch reads quotes and backslashes there, but expands nothing."""
-    lines: list[str] = []
-    for word in options:
-        if not word.isprintable() or not (lines or word.startswith("-")):
+def _with_values_attached(words: Sequence[str]) -> list[str]:
+    """A word on its own would be the name of a script to sbatch, which would run that in place of ours."""
+    options: list[str] = []
+    for word in words:
+        may_be_value = options and _BARE_OPTION.fullmatch(options[-1])
+        if not word.isprintable() or word in ("-", "--") or not (may_be_value or word.startswith("-")):
             raise InputError(f"{word!r} is not an sbatch option.")
         if _OURS.match(word):
             raise InputError(f"neat-cluster sets {word} itself. Use --nodes, --time, --wait and --cpus-per-task.")
-        quoted = word if shlex.quote(word) == word else '"' + re.sub(r'["\\]', r"\\\g<0>", word) + '"'
         if word.startswith("-"):
-            lines.append(quoted)
+            options.append(word)
         else:
-            lines[-1] += f" {quoted}"
-    return lines
+            options[-1] += f"={word}" if options[-1].startswith("--") else word
+    return options
+
+
+def _quoted(option: str) -> str:
+    """In a directive, sbatch reads quotes and backslashes, but expands nothing."""
+    return option if shlex.quote(option) == option else '"' + re.sub(r'["\\]', r"\\\g<0>", option) + '"'

@@ -1,15 +1,11 @@
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from jobs.commands.options import Overrides
 from neat_core.errors import InputError
 from neat_core.settings.presets import Values
-
-if TYPE_CHECKING:
-    from jobs.job import Job
 
 PASSES_OPTIONS_ON = {"ignore_unknown_options": True, "allow_extra_args": True}
 
@@ -27,8 +23,12 @@ def slurm(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the sbatch script instead.")] = False,
 ) -> None:
     """Check a job, then submit it to SLURM. Other options after JOB, such as --partition=long, go to sbatch."""
-    from cluster.slurm.script import PYTHON_MODULE, batch_script, submit
+    from cluster.slurm.script import PYTHON_MODULE, batch_script, sbatch_options, submit
     from jobs.job import load_job, read_given
+    from jobs.runs.display import LogDisplay
+    from jobs.runs.rehearsal import rehearse_run
+    from jobs.storage.files import REQUEUES
+    from jobs.storage.folder import require_claimable
 
     if str(job_file).startswith("-"):
         raise InputError(f"Put sbatch options such as {job_file} after the job file.")
@@ -36,50 +36,32 @@ def slurm(
     command = [*PYTHON_MODULE, "jobs", *(["study"] if study else ["train", "--resume"])]
     command += [str(job_file.absolute()), "--out", str(out.absolute())]
     command += [word for override in overrides for word in ("--set", override)]
-    script = batch_script(command, nodes, time, requeues, context.args)
+    options = sbatch_options(nodes, time, context.args)
+    script = batch_script(command, options, requeues, out.absolute() / REQUEUES)
 
-    _require_writable(out)
+    require_claimable(out)
     if study:
-        _check_study(read_given([str(job_file)], None, overrides), out)
+        _rehearse_study(read_given([str(job_file)], None, overrides), out)
     else:
-        _check(load_job([str(job_file)], None, overrides), out)
+        rehearse_run(load_job([str(job_file)], None, overrides), out, LogDisplay())
     if dry_run:
         print(script, end="")
     else:
-        raise typer.Exit(submit(script, wait))
+        raise typer.Exit(submit(script, options, wait))
 
 
-def _require_writable(out: Path) -> None:
-    nearest = next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"Cannot write to {out}: {nearest} is not a folder that you may change.")
-
-
-def _check_study(given: Values, out: Path) -> None:
+def _rehearse_study(given: Values, out: Path) -> None:
+    """One run stands for each target and point of the grid."""
     from jobs.runs.display import LogDisplay
+    from jobs.runs.rehearsal import rehearse_search
+    from jobs.runs.run import RunData
     from jobs.studies.folder import StudyFolder
     from jobs.studies.launch import checked_study
 
-    checked_study(given, StudyFolder(out), LogDisplay())
-
-
-def _check(job: "Job", out: Path) -> None:
-    """Find now what would otherwise end the job after hours in the queue."""
-    from jobs.runs.display import LogDisplay
-    from jobs.runs.launch import require_unused
-    from jobs.runs.objective import load_function
-    from jobs.runs.run import RunData, Table
-    from jobs.runs.start import as_begun, check_settings
-    from jobs.runs.window_size import with_window_size
-    from jobs.storage.folder import RunFolder
-
-    require_unused(out, or_resumable=True)
-    job = as_begun(job, RunFolder(out))
-    check_settings(RunFolder(out), job)
-    if job.objective:
-        load_function(job.objective)
-        return
-    job = with_window_size(job, LogDisplay())
-    data = RunData.of(Table.read(job), job)
-    for note in *data.table.notes, *data.split.notes:
-        typer.echo(note, err=True)
+    display = LogDisplay()
+    study = checked_study(given, StudyFolder(out), display)
+    for run, job, table in {planned.table: planned for planned in study.runs}.values():
+        try:
+            rehearse_search(job, RunData.of(study.tables[table], job), display)
+        except InputError as error:
+            raise InputError(f"{run.name}: {error}") from error

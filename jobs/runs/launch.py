@@ -1,32 +1,28 @@
 """Running a job as a process of its own: the folder, signals, the terminal, the data and the cluster."""
 
-import signal
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from cluster import open_evaluator
 from cluster.errors import ClusterLost
 from jobs.errors import Stopped
 from jobs.job import Job
 from jobs.report.run import write_report
 from jobs.runs import objective, start
-from jobs.runs.display import Display, open_display
+from jobs.runs.display import open_display
 from jobs.runs.driver import drive
 from jobs.runs.printout import describe_summary
 from jobs.runs.run import Run, RunData, Table
 from jobs.runs.stopping import Stop, on_signals
 from jobs.runs.window_size import with_window_size
+from jobs.runs.workers import Workers
 from jobs.storage import checkpoints
-from jobs.storage.files import PARTIAL
+from jobs.storage.files import PARTIAL, REQUEUES
 from jobs.storage.folder import RunFolder
 from jobs.storage.records import PARTS, PartRecord, Summary
 from neat_core.errors import InputError
-from neat_core.evaluator import Evaluator
 from neat_core.names import listed
-from neat_core.supervised.warm_up import is_cold, warm_up
 
 
 def start_or_resume(job: Job, path: Path, stop: Stop | None = None) -> None:
@@ -61,7 +57,7 @@ def require_unused(path: Path, or_resumable: bool = False) -> None:
         return
     if folder.holds_run:
         raise InputError(f"{path} already holds a run. Choose another --out, or go on with: {folder.resume_command}")
-    if path.is_dir() and any(file.name not in (folder.lock.name, PARTIAL) for file in path.iterdir()):
+    if path.is_dir() and any(file.name not in (folder.lock.name, PARTIAL, REQUEUES) for file in path.iterdir()):
         raise InputError(f"{path} is not empty. Choose another --out.")
 
 
@@ -81,32 +77,20 @@ def _begun(folder: RunFolder, job: Job) -> Iterator[None]:
 
 def _run(run: Run) -> Summary:
     job, stop = run.job, run.stop
-    if job.objective:
+    with Workers(job, stop, run.display) as workers:
+        if job.objective:
+            with on_signals(stop, at_once=True):  # before the workers start: the user's module may read from HOME
+                function = objective.begin(run, job.objective)
+            return objective.drive(run, job.objective, function, workers.ready())
+        workers.start()
         with on_signals(stop, at_once=True):
-            function = objective.begin(run, job.objective)
-        with started_workers(job, stop, run.display) as evaluator:
-            return objective.drive(run, job.objective, function, evaluator)
-    with on_signals(stop, at_once=True):
-        run = replace(run, job=with_window_size(job, run.display))
-        data = _read_data(run)
-    with started_workers(job, stop, run.display) as evaluator:
+            run = replace(run, job=with_window_size(job, run.display))
+            data = _read_data(run)
+        evaluator = workers.ready()
         shared = evaluator.share(data.dataset)
         # A view of the shared copy takes the place of ours, which is freed.
         data = RunData(data.table._replace(dataset=evaluator.fetch(shared)), data.split, shared)
         return drive(run, data, evaluator)
-
-
-@contextmanager
-def started_workers(job: Job, stop: Stop, display: Display) -> Iterator[Evaluator]:
-    with on_signals(stop, at_once=True):
-        if is_cold():
-            display.note("Compiling the kernels for this CPU. That takes up to a minute, and happens only once.")
-            warm_up()  # before there are workers, or each would compile for itself
-    with ExitStack() as stack:
-        with ThreadPoolExecutor(1) as background:
-            background.submit(warm_up)  # loads the kernels while Ray starts
-            evaluator = stack.enter_context(_open_cluster(job))
-        yield evaluator
 
 
 def _read_data(run: Run) -> RunData:
@@ -125,17 +109,6 @@ def _read_data(run: Run) -> RunData:
 def _describe_part(name: str, part: PartRecord) -> str:
     subjects = f" of {listed(part['subjects'])}" if part["subjects"] else ""
     return f"{name.capitalize()}: {part['rows']:,} rows{subjects}."
-
-
-def _open_cluster(job: Job) -> AbstractContextManager[Evaluator]:
-    # A fitness function gains nothing from a second thread, and may not be safe on two.
-    workers = job.cluster.workers or (1 if job.objective and job.cluster.address == "inline" else None)
-    try:
-        return open_evaluator(job.cluster.address, workers, job.cluster.wait_seconds)
-    except SystemExit as error:  # while Ray starts, its own handler is in place
-        if error.code != signal.SIGTERM:
-            raise
-        raise Stopped("Stopped by SIGTERM.") from error
 
 
 def _how_to_go_on(folder: RunFolder) -> str:

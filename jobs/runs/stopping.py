@@ -6,11 +6,10 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Any
 
+from cluster.environment import STOP_SIGNALS
 from jobs.errors import Stopped
 from neat_core.evaluator import Result
 from neat_core.evolution.scheduler import POLL_SECONDS, in_background
-
-SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGUSR1
 
 
 class Stop:
@@ -41,7 +40,7 @@ def on_signals(stop: Stop, at_once: bool = False) -> Iterator[Stop]:
         if at_once:
             stop.check()
 
-    previous = {number: signal.signal(number, handle) for number in SIGNALS}
+    previous = {number: signal.signal(number, handle) for number in STOP_SIGNALS}
     try:
         if at_once:
             stop.check()

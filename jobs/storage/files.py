@@ -8,6 +8,7 @@ from neat_core import files
 from neat_core.errors import InputError
 
 PARTIAL = ".partial"  # a folder has one writer, so one name will do
+REQUEUES = "slurm-requeues.txt"  # a job that is stopped early may write it before there is a run
 
 
 def write_atomically(path: Path, content: bytes, partial_name: str = PARTIAL) -> None:

@@ -26,9 +26,20 @@ if TYPE_CHECKING:
 _OUT_OF_SPACE = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
+def require_claimable(path: Path) -> None:
+    """Refuse a place that cannot hold a run, without leaving anything there."""
+    require_lasting(path)
+    try:
+        lock.require_locks(next(folder for folder in (path, *path.absolute().parents) if folder.exists()))
+    except OSError as error:
+        raise InputError(f"Cannot write to {path}: {error.strerror}.") from error
+
+
 @contextmanager
 def claimed(path: Path, lock_file: Path) -> Iterator[None]:
     """Make the folder if need be, and be its only writer. A full disk becomes a stop."""
+    if not os.path.exists(lock_file):  # noqa: PTH110 (this one never raises)
+        require_claimable(path)
     require_lasting(path)
     try:
         path.mkdir(parents=True, exist_ok=True)
@@ -140,7 +151,8 @@ class RunFolder:
                 shutil.rmtree(path)
             else:
                 path.unlink(missing_ok=True)
-        self.lock.unlink()
+        with suppress(PermissionError):  # Windows cannot remove an open file
+            self.lock.unlink()
         if not self._was_there:
             with suppress(OSError):
                 self.path.rmdir()

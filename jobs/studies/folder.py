@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from jobs.storage.files import PARTIAL, read_json, write_atomically, write_json
+from jobs.storage.files import PARTIAL, REQUEUES, read_json, write_atomically, write_json
 from jobs.storage.folder import RunFolder
 from jobs.studies.plan import PlanEntry
 from neat_core.errors import InputError
@@ -46,7 +46,7 @@ class StudyFolder:
         if self.holds_study or not self.path.is_dir():
             return
         ours = (self.lock.name, self.job.name, PARTIAL) if self.lock.exists() else ()  # a study that died at its start
-        if any(file.name not in ours for file in self.path.iterdir()):
+        if any(file.name not in (*ours, REQUEUES) for file in self.path.iterdir()):
             raise InputError(f"{self.path} is not empty, and holds no study. Choose another --out.")
 
     def begin(self, given: Values, runs: Sequence[PlanEntry]) -> None:

@@ -1,7 +1,6 @@
 """Running a study as a process of its own: checking it, going on from what is done, and concluding."""
 
 import importlib
-import threading
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +9,10 @@ from jobs.errors import RunsFailed, Stopped
 from jobs.job import Job
 from jobs.runs import start
 from jobs.runs.display import Display, LogDisplay
-from jobs.runs.launch import settle, started_workers
+from jobs.runs.launch import settle
 from jobs.runs.run import RunData, Table
 from jobs.runs.stopping import Stop, on_signals
+from jobs.runs.workers import Workers
 from jobs.storage import checkpoints
 from jobs.storage.folder import claimed
 from jobs.studies.driver import StudyDriver
@@ -39,27 +39,37 @@ def start_or_resume(given: Values, path: Path, stop: Stop) -> None:
     folder = StudyFolder(path)
     display = LogDisplay()
     try:
-        with on_signals(stop, at_once=True):
-            study = checked_study(given, folder, display)
-        with claimed(path, folder.lock):
-            _check_against_folder(study, folder)  # again, now that nobody else can change the folder
-            folder.begin(given, [planned.run for planned in study.runs])
-            try:
-                _finish_runs(study, folder, stop, display)
-            except BaseException:
-                if not folder.results.exists() or not _is_being_extended(folder):
-                    write_conclusions(folder)
-                raise
-            findings = write_conclusions(folder)
-            print(describe_findings(findings, folder))
-            if failed := folder.read_failures():
-                raise RunsFailed(
-                    f"{len(failed):,} of {len(study.runs):,} runs failed: {listed(failed, most=3)}.\n"
-                    f"{folder.failures} says why. Try them again with: {folder.resume_command}"
-                )
+        with Workers(validated(Job, given), stop, display) as workers:
+            if not _has_every_result(folder):
+                workers.start()
+            with on_signals(stop, at_once=True):
+                study = checked_study(given, folder, display)
+            with claimed(path, folder.lock):
+                _check_against_folder(study, folder)  # again, now that nobody else can change the folder
+                folder.begin(given, [planned.run for planned in study.runs])
+                try:
+                    _finish_runs(study, folder, workers, stop, display)
+                except BaseException:
+                    if not folder.results.exists() or not _is_being_extended(folder):
+                        write_conclusions(folder)
+                    raise
+                _conclude(study, folder)
     except (Stopped, ClusterLost) as error:
         advice = f"Go on with: {folder.resume_command}" if folder.holds_study else "Run the same command again."
         raise Stopped(f"{error}\n{advice}") from error
+
+
+def _has_every_result(folder: StudyFolder) -> bool:
+    return folder.holds_study and all(folder.run(run).summary.exists() for run in folder.read_runs())
+
+
+def _conclude(study: Study, folder: StudyFolder) -> None:
+    print(describe_findings(write_conclusions(folder), folder))
+    if failed := folder.read_failures():
+        raise RunsFailed(
+            f"{len(failed):,} of {len(study.runs):,} runs failed: {listed(failed, most=3)}.\n"
+            f"{folder.failures} says why. Try them again with: {folder.resume_command}"
+        )
 
 
 def checked_study(given: Values, folder: StudyFolder, display: Display) -> Study:
@@ -106,20 +116,16 @@ def _check_against_folder(study: Study, folder: StudyFolder) -> None:
             raise InputError(f"{own.path}: {error}") from error
 
 
-def _finish_runs(study: Study, folder: StudyFolder, stop: Stop, display: Display) -> None:
+def _finish_runs(study: Study, folder: StudyFolder, workers: Workers, stop: Stop, display: Display) -> None:
     unfinished = [planned for planned in study.runs if _reopen(planned, folder)]
     display.note(f"Runs in the study: {len(study.runs):,}, of which {len(unfinished):,} are still to do.")
     if not unfinished:
         return
-    # Every run's ending needs it. Loaded here, it overlaps Ray's start, and no two runs race to import it.
-    loading = threading.Thread(target=importlib.import_module, args=["scipy.special"])
-    loading.start()
+    importlib.import_module("scipy.special")  # every run's ending needs it, and no two must race to import it
     files = start.describe_files(study.job)
-    with started_workers(study.job, stop, display) as evaluator:
-        loading.join()
-        populations = max(planned.job.data.folds for planned in unfinished)
-        workers = SharedWorkers(evaluator, study.tables, populations, stop)
-        StudyDriver(folder, workers, files, stop, display).finish(unfinished, study.job.study.concurrent)
+    populations = max(planned.job.data.folds for planned in unfinished)
+    shared = SharedWorkers(workers.ready(), study.tables, populations, stop)
+    StudyDriver(folder, shared, files, stop, display).finish(unfinished, study.job.study.concurrent)
 
 
 def _is_being_extended(study: StudyFolder) -> bool:

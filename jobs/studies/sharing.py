@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, cast
 
-import psutil
-
 from jobs.runs.run import Table
 from jobs.runs.stopping import Stop, StoppableEvaluator
 from jobs.studies.plan import Planned
@@ -13,6 +11,7 @@ from neat_core.data.splitting import Split
 from neat_core.evaluation.baselines import Baseline, baselines_task
 from neat_core.evaluator import Done, Evaluator, Handle
 from neat_core.evolution.scheduler import Scheduler
+from neat_core.machine import free_memory
 from neat_core.supervised.feature_search import MOST_FEATURES
 
 _MEMORY_SHARE = 0.2  # for the runs' tiles, which must fit into Ray's object store
@@ -34,7 +33,7 @@ class SharedWorkers:
         self._stop = stop
         self._baselines: dict[tuple[Any, ...], dict[str, Baseline]] = {}
         largest = populations * max(_tiled_bytes(table.dataset) for table in tables)
-        fit_in_memory = max(int(_MEMORY_SHARE * psutil.virtual_memory().available / largest), 1)
+        fit_in_memory = max(int(_MEMORY_SHARE * free_memory() / largest), 1)
         self.scheduler = Scheduler(cast(Evaluator, _WithTables(evaluator, stored)), fit_in_memory)
 
     def baselines(self, planned: Planned, dataset: Dataset, split: Split, seed: int) -> dict[str, Baseline]:

@@ -18,8 +18,8 @@ import pyarrow.csv
 from jobs.storage.destinations import protect_inputs
 from jobs.tables import files
 from neat_core.errors import InputError
-from neat_core.evaluator import usable_cores
 from neat_core.files import replacing
+from neat_core.machine import usable_cores
 
 _CELLS_AT_ONCE = 2**18
 # A spreadsheet would run these. Labels such as -1, + or -ve are harmless and stay as they are.

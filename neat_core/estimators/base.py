@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import _check_sample_weight, check_consistent_length, check_is_fitted
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from neat_core.data.cases import is_cases
 from neat_core.data.dataset import Dataset, Features, Target
@@ -20,9 +20,10 @@ from neat_core.data.reading import Recipe
 from neat_core.data.splitting import split
 from neat_core.errors import InputError
 from neat_core.estimators.cases import Cases
-from neat_core.estimators.inputs import observed_in, subjects_of, take_groups, training_features
+from neat_core.estimators.inputs import observed_in, subjects_of, take_groups, training_features, weights_of
 from neat_core.estimators.settings import EstimatorSettings
-from neat_core.evaluator import Evaluator, ThreadEvaluator, usable_cores
+from neat_core.evaluator import Evaluator, ThreadEvaluator
+from neat_core.machine import usable_cores
 from neat_core.model.model import Model
 from neat_core.settings.arguments import resolve
 from neat_core.supervised.adaptation import in_terms_of
@@ -93,7 +94,7 @@ class NEATEstimator(BaseEstimator):
             groups = found if groups is None else groups
         check_consistent_length(features.values.T, targets, groups)
         if sample_weight is not None:
-            sample_weight = _check_sample_weight(sample_weight, targets, dtype=np.float64, ensure_non_negative=True)
+            sample_weight = weights_of(sample_weight, len(targets))
         recipe = Recipe(missing=data.missing, double=features.is_double)
         dataset = Dataset(features, target, targets, *subjects_of(groups), recipe=recipe)
         dataset = cases.added_to(dataset) if cases else dataset

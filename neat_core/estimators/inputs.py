@@ -95,6 +95,17 @@ def subjects_of(groups: Any) -> tuple[np.ndarray | None, tuple[str, ...]]:
     return sorted_codes(encoded.indices.to_numpy(), one_spelling(names) if is_text else names)
 
 
+def weights_of(given: Any, rows: int) -> np.ndarray:
+    """`sample_weight`, where one number stands for every row's."""
+    each = np.full(rows, given) if np.isscalar(given) else given
+    weights = check_array(each, dtype=np.float64, ensure_2d=False, input_name="sample_weight")
+    if weights.shape != (rows,):
+        raise InputError(f"sample_weight has the shape {weights.shape}, and needs one number for each of {rows} rows.")
+    if (weights < 0).any():
+        raise InputError("Negative values in sample_weight cannot be used.")
+    return weights
+
+
 def take_groups(features: Features, needed: Sequence[Column]) -> tuple[Features, np.ndarray | None]:
     """Take out a column that clearly names several subjects, as `patient_id` does, unless a saved model `needed` it."""
     for index, (column, cells) in enumerate(zip(features.columns, features.values, strict=True)):

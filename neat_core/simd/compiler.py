@@ -62,6 +62,8 @@ class _PrivateTemporaryLocator(caching.InTreeCacheLocator):
     """The last resort, when the installation and the home folder are both read-only."""
 
     def get_cache_path(self) -> str:
+        if not hasattr(os, "getuid"):
+            raise PermissionError("there is no telling who owns a folder. Set NUMBA_CACHE_DIR")
         folder = Path(tempfile.gettempdir(), f"neat-cluster-kernels-{os.getuid()}")
         folder.mkdir(mode=0o700, exist_ok=True)
         status = folder.lstat()

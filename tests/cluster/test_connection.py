@@ -1,10 +1,12 @@
 import ipaddress
 import os
+import shutil
 import signal
 import site
 import socket
 import sys
 import tempfile
+from itertools import chain
 from pathlib import Path
 from unittest import mock
 
@@ -12,15 +14,16 @@ import psutil
 import pytest
 
 from cluster import RayEvaluator, open_evaluator
-from cluster.environment import allocated_memory, embedded_environment, node_environment, node_folder
+from cluster.environment import allocated_memory, embedded_environment, memory_shares, node_environment, node_folder
 from cluster.errors import ClusterLost
 from cluster.storage import require_lasting
 from jobs.job import load_job
 from jobs.tables import load_dataset
 from neat_core.data.splitting import split
 from neat_core.errors import InputError
+from neat_core.machine import usable_memory
 from neat_core.supervised.learner import Learner
-from tests.ray_helpers import finished_model, in_own_process, is_alive, on_each_worker, wait_until, write_job
+from tests.ray_helpers import finished_model, for_each, in_own_process, is_alive, on_each_worker, wait_until, write_job
 
 
 def test_the_embedded_environment_protects_by_itself():
@@ -41,11 +44,23 @@ def test_a_node_of_a_real_cluster_is_not_held_to_loopback(tmp_path):
 
 @pytest.mark.parametrize(
     ("variables", "megabytes"),
-    [({"SLURM_MEM_PER_NODE": "4000"}, 4000), ({"SLURM_MEM_PER_CPU": "500", "SLURM_CPUS_ON_NODE": "3"}, 1500), ({}, 0)],
+    [
+        ({"SLURM_MEM_PER_NODE": "400"}, 400),
+        ({"SLURM_MEM_PER_CPU": "100", "SLURM_CPUS_ON_NODE": "3"}, 300),
+        ({"SLURM_MEM_PER_NODE": "400", "SLURM_MEM_PER_CPU": "100", "SLURM_CPUS_ON_NODE": "3"}, 300),
+        ({"SLURM_MEM_PER_NODE": "0"}, None),
+        ({"SLURM_MEM_PER_NODE": str(2**40)}, None),
+    ],
 )
 def test_memory_is_the_allocations(variables, megabytes):
     with mock.patch.dict(os.environ, variables, clear=True):
-        assert allocated_memory() == (megabytes * 2**20 or None)
+        assert allocated_memory() == (megabytes * 2**20 if megabytes else usable_memory())
+
+
+def test_the_object_store_has_a_size_that_ray_accepts():
+    assert memory_shares(10**9) == (6 * 10**8, 3 * 10**8)
+    assert memory_shares(10**8)[1] >= 75 * 2**20
+    assert memory_shares(10**15)[1] <= max(shutil.disk_usage("/dev/shm").total, 10**10)
 
 
 def test_output_in_rays_upload_cache_is_refused(tmp_path, monkeypatch):
@@ -91,14 +106,14 @@ def test_embedded_ray_copes_with_the_users_surroundings_and_leaves_no_trace(tmp_
         assert seen["HOME"] == str(Path.home())
         assert signal.getsignal(signal.SIGTERM) is handler
         processes = psutil.Process().children(recursive=True)
-        sockets = [each for process in [psutil.Process(), *processes] for each in process.net_connections()]
+        sockets = chain(*for_each([psutil.Process(), *processes], psutil.Process.net_connections))
         addresses = {
             address.ip.removeprefix("::ffff:") for each in sockets for address in (each.laddr, each.raddr) if address
         }
         assert addresses and all(ipaddress.ip_address(address).is_loopback for address in addresses)
         os.kill(worker, signal.SIGSTOP)
 
-    wait_until(lambda: not any(map(is_alive, processes)), 10)
+    wait_until(lambda: not any(map(is_alive, processes)))
     assert not Path(seen["RAY_TMPDIR"]).exists()
     assert environment.items() <= os.environ.items()
     assert not {"RAY_AUTH_TOKEN", "RAY_TMPDIR"} & (os.environ.keys() - environment.keys())

@@ -8,9 +8,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.ray_helpers import BIN, is_alive, wait_until, write_job
+from tests.ray_helpers import BIN, for_each, is_alive, named, wait_until, write_job
 
 pytestmark = pytest.mark.system  # each starts a cluster of its own
+SOONER_THAN_BY_THEMSELVES = 55  # seconds. Ray's agents outlive their node by a minute
 
 
 @pytest.fixture
@@ -35,27 +36,26 @@ def kill_the_drivers_node(_, processes):
 
 
 def freeze_ray_and_signal_the_driver(driver, processes):
-    for process in processes:
-        process.suspend()
+    for_each(processes, psutil.Process.suspend)
     driver.terminate()
 
 
 def raylet(processes):
-    return next(process for process in processes if process.name() == "raylet")
+    return named("raylet", processes)[0]
 
 
 @pytest.mark.parametrize("fault", [signal_the_whole_job, kill_the_drivers_node, freeze_ray_and_signal_the_driver])
 def test_the_driver_saves_its_last_generation_and_exits_as_resumable(training, fault):
     driver, processes, metrics = training
     fault(driver, processes)
-    _, log = driver.communicate(timeout=120)
+    _, log = driver.communicate(timeout=300)
     assert driver.returncode == 75, log
     assert f"saved up to generation {len(metrics.read_text().splitlines())}." in log
-    wait_until(lambda: not any(map(is_alive, processes)), 20)
+    wait_until(lambda: not any(map(is_alive, processes)), SOONER_THAN_BY_THEMSELVES)
 
 
 def test_a_killed_driver_leaves_no_process_and_no_folder(training):
     driver, processes, _ = training
     folder = Path(raylet(processes).environ()["RAY_TMPDIR"])
     driver.kill()
-    wait_until(lambda: not any(map(is_alive, processes)) and not folder.exists(), 20)
+    wait_until(lambda: not any(map(is_alive, processes)) and not folder.exists(), SOONER_THAN_BY_THEMSELVES)

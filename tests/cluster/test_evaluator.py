@@ -52,14 +52,14 @@ def test_shared_arrays_are_views_of_the_object_store_but_shards_are_writable(ray
     assert done.result == (False, True)
 
 
-def test_a_worker_keeps_a_shared_value_until_its_handle_is_dropped(impatient, tmp_path):
+def test_a_worker_keeps_a_shared_value_until_its_handle_is_dropped(ray_evaluator, tmp_path):
     released = tmp_path / "released"
-    shared = impatient.share(np.zeros(10**6))
-    impatient.map(lambda values, _: bool(weakref.finalize(values, released.touch)), shared, [0])
-    impatient.map(lambda *_: gc.collect(), None, [0])
+    shared = ray_evaluator.share(np.zeros(10**6))
+    ray_evaluator.map(lambda values, _: bool(weakref.finalize(values, released.touch)), shared, [0])
+    on_each_worker(ray_evaluator, 2, gc.collect)
     assert not released.exists()
     del shared
-    wait_until(released.exists, 30)
+    wait_until(released.exists)
 
 
 def test_workers_use_one_thread_for_linear_algebra(ray_evaluator):
@@ -119,7 +119,7 @@ def test_signal_handlers_run_while_a_map_waits(ray_evaluator, tmp_path):
 
     def signal_and_wait(*_):
         os.kill(driver, signal.SIGUSR2)
-        return wait_until(handled.exists, 30)
+        return wait_until(handled.exists)
 
     before = signal.signal(signal.SIGUSR2, lambda *_: handled.touch())
     try:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import resource
 import shlex
 import subprocess
 from pathlib import Path
@@ -14,7 +15,7 @@ from typer.main import get_command
 
 from cluster.environment import node_environment, node_folder
 from jobs.cli import app
-from tests.ray_helpers import BIN, ROOT, in_own_process, inline_model, output_of, wait_until, write_job
+from tests.ray_helpers import BIN, ROOT, in_own_process, inline_model, named, output_of, wait_until, write_job
 
 DEPLOY = ROOT / "deploy"
 # With a /run of its own, which sshd needs.
@@ -36,6 +37,7 @@ def test_ray_job_submit_gives_the_same_model_and_refuses_output_that_ray_would_d
         os.environ.update(node_environment(folder, "a-token"), PATH=f"{BIN}:{os.environ['PATH']}")
         output_of("ray", "start", "--head", "--num-cpus=2")
         os.environ["RAY_API_SERVER_ADDRESS"] = "http://127.0.0.1:8265"
+        wait_until(lambda: subprocess.run(["ray", "job", "submit", "--", "true"]).returncode == 0)  # its agent is late
         submit = [DEPLOY / "ray-job.sh", job.parent, "train", "job.yaml", "--resume", "--out"]
 
         output_of(*submit, run)
@@ -63,6 +65,8 @@ def test_ray_submit_over_ssh_gives_the_same_model(tmp_path):
         Path("cluster.yaml").write_text(yaml.safe_dump(cluster))
 
         output_of(BIN / "ray", "up", "--yes", "--no-config-cache", "--disable-usage-stats", "cluster.yaml")
+        [head] = named("gcs_server", psutil.process_iter())
+        assert head.rlimit(resource.RLIMIT_NOFILE)[0] > 1024
         output_of(BIN / "ray", "rsync-up", "cluster.yaml", "job/", "job/")
         arguments = ["train", "job/job.yaml", "--out", "runs/first", "--resume"]
         output_of(BIN / "ray", "submit", "cluster.yaml", DEPLOY / "entry.py", "--", *arguments)
@@ -86,6 +90,7 @@ def start_sshd(folder, home):
     Path("/run/sshd").mkdir()
     (home / ".bashrc").write_text(
         f"export PATH={shlex.quote(str(BIN))}:$PATH RAY_TMPDIR={home} RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0\n"
+        "ulimit -Sn 1024\n"
     )
     settings = [
         "ListenAddress=127.0.0.1",
@@ -113,6 +118,7 @@ def test_the_ray_job_runs_a_valid_command_on_the_pinned_ray():
     _, command, *arguments = shlex.split(spec["entrypoint"])
     assert get_command(app).commands[command].make_context(command, arguments).params["resume"]
     assert f"ray=={spec['rayClusterSpec']['rayVersion']}" in (ROOT / "constraints.txt").read_text().split()
+    assert spec["rayClusterSpec"]["authOptions"]["mode"] == "token"
 
 
 def test_the_image_copies_all_that_the_wheel_is_built_from():

@@ -10,6 +10,7 @@ import pytest
 
 from tests.browser import ask
 from tests.forked import QUICK, WATCH, Command, model_of, resume, sets, status_of, summary_of, wait_until
+from tests.ray_helpers import named
 from tests.studies import finished_at, models_of, outcome_of, rows_of, study, study_arguments
 
 SIX_RUNS = {"study.repeats": 2, "evolution.generations": 40, "study.concurrent": 2}
@@ -100,7 +101,9 @@ def test_an_interrupted_study_resumes_to_the_same_results(tmp_path, undisturbed,
 def test_a_live_study_can_be_watched_but_not_started_twice(tmp_path):
     endless = {"evolution.generations": 1_000_000, "study.concurrent": 2}
     command = study(tmp_path, endless)
-    wait_until(lambda: len(list(tmp_path.glob("*/checkpoints/*.npz"))) == 2 or not command.is_alive())
+    wait_until(
+        lambda: len({file.parent for file in tmp_path.glob("*/checkpoints/*.npz")}) == 2 or not command.is_alive()
+    )
     status = status_of(tmp_path)
     assert (status["state"], status["runs_by_state"]["waiting"]) == ("running", 1)
     assert list(status["generation_by_running_run"]) == ["p01+seed0", "p02+seed0"]
@@ -191,7 +194,7 @@ def test_on_ray_a_study_outlives_its_only_worker(tmp_path, undisturbed):
     with subprocess.Popen([sys.executable, "-m", "jobs", *arguments]) as driver:
         wait_until(lambda: finished_at(tmp_path) or driver.poll() is not None)
         family = psutil.Process(driver.pid).children(recursive=True)
-        [worker] = [process for process in family if process.name().startswith("ray::Worker")]
+        [worker] = named("ray::Worker", family)
         worker.kill()
         assert len(finished_at(tmp_path)) < 6
     assert driver.returncode == 0

@@ -1,14 +1,17 @@
 import shlex
 import subprocess
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
-from cluster.slurm import allocation
-from cluster.slurm.script import limit_seconds
+from cluster.slurm.script import limit_seconds, sbatch_options
 from jobs.cli import app
 from neat_core.errors import InputError
+from tests.forked import sets
 from tests.ray_helpers import write_job
+
+REGRESSION = {"task": "regression", "data.target": "a_norm"}
 
 
 @pytest.fixture
@@ -24,7 +27,7 @@ def dry_run(tmp_path):
 
 def test_a_dry_run_prints_a_script_that_resumes_and_writes_nothing(dry_run, tmp_path):
     script = dry_run("--set", "seed=3", "--partition", "long", "--mem=8G")
-    assert {"--exclusive", "--signal=B:USR1@120", "--partition long", "--mem=8G"} <= {
+    assert {"--exclusive", "--signal=B:USR1@120", "--partition=long", "--mem=8G"} <= {
         line.removeprefix("#SBATCH ") for line in script.splitlines()
     }
     command = shlex.split(script.splitlines()[-1])
@@ -39,8 +42,8 @@ def test_a_study_is_launched_the_same_way(dry_run):
 
 
 @pytest.mark.parametrize("option", ["--cpus-per-task=4", "-c4"])
-def test_asking_for_cores_shares_the_nodes(dry_run, option):
-    assert "--exclusive" not in dry_run(option)
+def test_asking_for_cores_shares_the_nodes(option):
+    assert "--exclusive" not in sbatch_options(1, "10", [option])
 
 
 @pytest.mark.parametrize(
@@ -50,6 +53,7 @@ def test_asking_for_cores_shares_the_nodes(dry_run, option):
         (["--set", "evolution.populaton=5"], "population"),
         (["--comment=a\nreboot"], "not an sbatch option"),
         (["stray"], "not an sbatch option"),
+        (["--partition=long", "other.sh"], "not an sbatch option"),
         (["--ntasks-per-node=4"], "--cpus-per-task"),
         (["--time", "1h"], "04:00:00"),
     ],
@@ -74,8 +78,48 @@ def test_time_limits_are_read_as_sbatch_reads_them(time, seconds):
     assert limit_seconds(time) == seconds
 
 
+def test_a_requeued_job_that_never_began_may_still_use_its_folder(dry_run, tmp_path):
+    words = shlex.split(dry_run(out=tmp_path / "run").splitlines()[-2].removesuffix("\\"))
+    ledger = Path(words[words.index("--ledger") + 1])
+    ledger.parent.mkdir()
+    ledger.write_text("1\n")
+    assert dry_run(out=tmp_path / "run") and dry_run("--study", out=tmp_path / "run")
+
+
 @pytest.mark.parametrize(
-    ("state", "restarts", "expected"), [("RUNNING", 2, True), ("RUNNING", 3, False), ("COMPLETING", 0, False)]
+    ("settings", "message"),
+    [
+        (REGRESSION | {"data.balance": "subsample"}, "subsample needs classes"),
+        (REGRESSION | {"evolution.fitness": "accuracy"}, "accuracy needs classes"),
+        ({"model.max_features": 3}, "evolved for windows"),
+        ({"model.max_flash_bytes": 100}, "the smallest model for this data"),
+        ({"model.max_ram_bytes": 64, "data.windows.size": 8}, "the smallest model for this data"),
+        ({"model.positive": "nothing"}, "but the classes are"),
+        ({"start.hidden": 1000, "start.density": 1, "evolution.population": 10_000}, "The first population"),
+    ],
 )
-def test_only_a_live_job_is_requeued_and_only_so_often(state, restarts, expected):
-    assert allocation.should_requeue(state, restarts, limit=3) == expected
+def test_settings_that_do_not_go_together_are_found_before_the_queue(dry_run, settings, message):
+    with pytest.raises(InputError, match=message):
+        dry_run(*sets(settings))
+
+
+def test_so_is_one_point_of_a_studys_grid(dry_run):
+    with pytest.raises(InputError, match=r"model.smoothing=3.*vote among windows"):
+        dry_run("--study", "--set", "study.grid.model.smoothing=[1, 3]")
+
+
+@pytest.mark.parametrize(
+    ("typed", "variable", "expected"),
+    [
+        ([], None, True),
+        (["--exclusive"], None, True),
+        (["--mem", "8G"], None, False),
+        (["--mem-per-cpu=1G"], None, False),
+        (["-c", "4"], None, False),
+        ([], "SBATCH_MEM_PER_CPU", False),
+    ],
+)
+def test_whole_nodes_get_all_their_memory_unless_someone_chose_otherwise(typed, variable, expected, monkeypatch):
+    if variable:
+        monkeypatch.setenv(variable, "1G")
+    assert ("--mem=0" in sbatch_options(1, "10", typed)) == expected

@@ -15,6 +15,14 @@ GOAL = """
 def fitness(network, random):
     return -abs(network([1, 2])[0] - 3) - random.random() / 100
 """
+GETS_STUCK = """
+import pathlib, threading
+def fitness(network, random):
+    if pathlib.Path({folder!r}, "run/metrics.jsonl").read_text().count("\\n") == {done}:
+        pathlib.Path({folder!r}, "stuck").touch()
+        threading.Event().wait()
+    return -abs(network([1, 2])[0] - 3) - random.random() / 100
+"""
 FAILS_AFTER_A_WHILE = """
 calls = []
 def fitness(network, random):
@@ -47,11 +55,20 @@ def test_the_run_folder_holds_a_callable_network_and_its_fitness(finished):
     assert status_of(finished)["scores"] == {"fitness": scores["test"]["fitness"]}
 
 
+def stuck_in(folder, generation):
+    source = GETS_STUCK.format(folder=str(folder), done=generation - 1)
+    command = train(folder, source, {"checkpoint.seconds": 0})
+    wait_until(lambda: (folder / "stuck").exists() or not command.is_alive())
+    return command
+
+
+def test_a_stop_does_not_wait_for_the_generation(tmp_path):
+    assert "saved up to generation 1." in stuck_in(tmp_path, generation=2).send(signal.SIGINT).wait(75).err
+
+
 def test_a_killed_run_resumes_to_the_same_network(finished, tmp_path):
-    slow = "import time\n" + GOAL.replace("    return", "    time.sleep(0.002)\n    return")
-    command = train(tmp_path, slow, {"checkpoint.seconds": 0})
-    wait_until(lambda: generations_logged(tmp_path / "run") >= 3)
-    command.kill().wait(-signal.SIGKILL)
+    stuck_in(tmp_path, generation=4).kill().wait(-signal.SIGKILL)
+    (tmp_path / "goal.py").write_text(GOAL)
     assert "Resuming after generation" in resume(tmp_path / "run").wait(0).err
     assert model_of(tmp_path / "run") == model_of(finished)
 
