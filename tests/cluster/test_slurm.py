@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import psutil
@@ -160,8 +161,8 @@ def test_jobs_share_nodes_and_cancelling_one_leaves_the_other_alone(tmp_path):
 
     wait_until(lambda: uses_both_nodes(survivor))
     assert "Ray is up on 2 of 2 nodes" in log_of(2)
-    raylets = named("raylet", psutil.process_iter())
-    assert [f"--object_store_memory={600 << 20}" in each.cmdline() for each in raylets] == [True] * 4
+    words = chain(*for_each(named("raylet", psutil.process_iter()), psutil.Process.cmdline))
+    assert {word for word in words if "--object_store_memory" in word} == {f"--object_store_memory={600 << 20}"}
     tokens, folders = variable_values("RAY_AUTH_TOKEN"), variable_values("RAY_TMPDIR")
     public = [" ".join(process.info["cmdline"] or ()).encode() for process in psutil.process_iter(["cmdline"])]
     output_of("scancel", "1")
