@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager
 import pyarrow as pa
 
 from cluster.connection import connect, start_abandoned
+from cluster.environment import allocated_cores
 from cluster.evaluator import means_threads, open_evaluator
 from jobs.job import Job
 from jobs.runs.display import Display
@@ -50,7 +51,8 @@ class Workers:
     def start(self) -> None:
         """Until they are ready, the process has the environment that Ray's are to inherit, with another HOME."""
         if self._kept is None:
-            pa.cpu_count()  # Arrow sizes its pool now, and not by that environment
+            # Now, or Arrow would size its pool by that environment. It knows nothing of cgroups either.
+            pa.set_cpu_count(min(pa.cpu_count(), allocated_cores()))
             self._compiler = _start_compiling() if is_cold() else None
             self._kept = in_background(self._keep)
 
