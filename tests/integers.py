@@ -56,7 +56,7 @@ def window_model(seed, size=24, stride=10, features=12, classes=3, members=1, is
     if features:
         channels = tuple(Channel(n, float(x.mean()), 1 / float(x.std()), spans[n]) for n, x in signal.numbers().items())
         random = Random(seed)
-        variation = Variation(range(4), size, random)
+        variation = Variation(range(4), size, random, with_blocks=True)
         chosen = dict.fromkeys(variation.mutated(variation.random_feature()) for _ in range(features))
         chosen = [_wild(each, random) if is_wild else each for each in chosen]
         evolved = FeatureSet(channels=channels, by_name={f"f{at}": each for at, each in enumerate(chosen)})

@@ -12,7 +12,7 @@ CHANNELS = Channel("a", 0.0, 1.0), Channel("b", 5.0, 0.5), Channel("c", -1.0, 4.
 
 
 def random_features(count, size, channels=3, seed=0):
-    variation = Variation(range(channels), size, Random(seed))
+    variation = Variation(range(channels), size, Random(seed), with_blocks=True)
     return [variation.mutated(variation.random_feature()) for _ in range(count)]
 
 
@@ -32,6 +32,8 @@ def reference(feature, channels, window):
     scaled = scaled.clip(-LARGEST_SAMPLE, LARGEST_SAMPLE)
     for time in range(scaled.shape[1]):
         scaled[:, time] = np.where(np.isnan(scaled[:, time]), scaled[:, time - 1] if time else 0, scaled[:, time])
+    blocks = scaled.shape[1] // feature.block
+    scaled = scaled[:, : blocks * feature.block].reshape(-1, blocks, feature.block).mean(axis=2)
     (level, x, _), *partner = (_filtered(feature, source, channels, scaled) for source in feature.sources)
     _, other, delayed = partner[0] if partner else (0, 0, 0)
     change, position = np.diff(x, prepend=0), (2 * np.arange(len(x)) + 1) / len(x) - 1

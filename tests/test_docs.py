@@ -6,7 +6,8 @@ and each of its `sh` blocks is a bash script. Words after the language, which re
     ```sh untested           not run: it needs a cluster or the network, takes long, or is only a pattern
     ```yaml file=job.yaml    not run, but saved under that name for the blocks that follow
 
-To stay quick, the commands that evolve run without Ray and baselines, for a fraction of a second.
+To stay quick, the commands that evolve run without Ray and baselines, for a fraction of a second,
+and features evolve for one round.
 `slurm` only prints its script, and examples that install things or use a cluster fail.
 """
 
@@ -32,6 +33,7 @@ neat-cluster() {
     case $1 in train | resume | study)
         set -- "$@" --set cluster.address=inline --set baselines=false --set evolution.seconds=0.1
     esac
+    case $1 in train | study) set -- "$@" --set features.rounds=1; esac
     command neat-cluster "$@"
 }
 """

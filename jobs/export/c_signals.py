@@ -19,7 +19,7 @@ from neat_core.model.channels import window_channels
 from neat_core.model.model import Model
 from neat_core.signals.features import TERMS, Channel
 
-STATE_BYTES = 4 * (2 * (TERMS + 6) + 2)  # two tracks and two totals
+STATE_BYTES = 4 * (2 * (2 * TERMS + 6) + 2)  # two tracks and two totals
 _LARGEST = float(np.finfo(np.float32).max)
 _IN_TRACK = {"x": "x", "low": "track->low", "band": "track->band"}
 _IN_PROGRAM = {"frequency": "program->frequency", "damping": "program->damping"}
@@ -30,6 +30,7 @@ _IN_POOLING = {
     "delayed_partner": "tracks[1].low",
     "level": "tracks[0].level",
     "position": "position",
+    "share": "program->share",
     "first": "totals[0]",
     "second": "totals[1]",
 }
@@ -44,7 +45,7 @@ class _Pooling(NamedTuple):
 def template_values(model: Model) -> dict[str, Any]:
     if model.recipe.windows is None:
         return {}
-    signals, size = Signals.of(model), model.recipe.windows.size
+    signals = Signals.of(model)
     sources = _sources(signals)
     starts = np.cumsum([0, *map(len, sources)]).tolist()
     low, band = step_formulas()
@@ -56,7 +57,7 @@ def template_values(model: Model) -> dict[str, Any]:
         "center_in_floats": _center_in_floats,
         "step": statements({"const float low =": low, "const float band =": band}, (_IN_TRACK | _IN_PROGRAM).get),
         "filters": {name: statements({"value =": output}, _IN_TRACK.get) for name, output in signals.filters.items()},
-        "poolings": {name: _pooling(formula, size) for name, formula in signals.poolings.items()},
+        "poolings": {name: _pooling(formula) for name, formula in signals.poolings.items()},
     }
 
 
@@ -66,7 +67,7 @@ def table_bytes(model: Model) -> int:
     index = f"u{unsigned_bytes(_largest_index(model, signals))}"
     channel = f"f8,f8,{index}" if model.recipe.double else f"f4,f4,f4,{index}"
     term = f"f4,f4,{index}"
-    program = f"f4,f4,{index},(2,){index},(2,)u1,(2,)u1,u1,u1"
+    program = f"f4,f4,f4,{index},(2,){index},(2,)u1,(2,)u1,u1,u1,u1"
     counts = {channel: len(signals.channels), term: sum(map(len, _sources(signals))), program: len(signals.programs)}
     return sum(np.dtype(fields, align=True).itemsize * count for fields, count in counts.items())
 
@@ -79,16 +80,17 @@ def multiplications(model: Model) -> int:
 
 def _in_program(program: Program, size: int) -> int:
     output, pooling = filter_formula(program.filter), pooling_formula(program.pooling)
-    each_sample = sum(_in_track(track) + multiplications_in(output) for track in program.tracks)
-    each_sample += multiplications_in(*pooling.terms.values())
+    each_block = sum(_in_track(track) + multiplications_in(output) for track in program.tracks)
+    each_block += multiplications_in(*pooling.terms.values())
     if _reads_position(pooling):
-        each_sample += 1
+        each_block += 1
     for_means = 0 if pooling.is_extreme else len(pooling.terms)
-    return size * each_sample + for_means + multiplications_in(pooling.result)
+    for_gains = size * sum(len(track.terms) for track in program.tracks)
+    return for_gains + size // program.tracks[0].block * each_block + for_means + multiplications_in(pooling.result)
 
 
 def _in_track(track: Track) -> int:
-    in_term = 3 if track.is_length else 2  # the gain, the weight and a square
+    in_term = 3 if track.is_length else 2  # the mean, the weight and a square
     return in_term * len(track.terms) + (multiplications_in(*step_formulas()) if track.frequency else 0)
 
 
@@ -110,7 +112,7 @@ def _reads_position(pooling: PoolingFormula) -> bool:
     return "position" in variables_in(*pooling.terms.values())
 
 
-def _pooling(pooling: PoolingFormula, size: int) -> _Pooling:
+def _pooling(pooling: PoolingFormula) -> _Pooling:
     updates, means = {}, {}
     for name, term in pooling.terms.items():
         total, target = Symbol(name), f"{_IN_POOLING[name]} ="
@@ -118,6 +120,6 @@ def _pooling(pooling: PoolingFormula, size: int) -> _Pooling:
             updates[target] = term_of(total.maximum(Symbol(term)))
         else:
             updates[target] = term_of(total + Symbol(term))
-            means[target] = term_of(total * (1 / size))
+            means[target] = term_of(total * Symbol("share"))
     at_end = statements(means, _IN_POOLING.get) + statements({"return": pooling.result}, _IN_POOLING.get)
     return _Pooling(_reads_position(pooling), statements(updates, _IN_POOLING.get), at_end)

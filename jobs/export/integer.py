@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from jobs.export.c_text import check_prefix, fingerprint, string, wrapped
 from jobs.export.integer_text import Assignment, rows_of, statements, type_name, type_of
@@ -17,9 +17,18 @@ from neat_core.integer.network import link_bits
 from neat_core.integer.program import Program
 from neat_core.integer.samples import Conversion
 from neat_core.integer.tables import KINDS, Type, tables_of
+from neat_core.integer.windows import Stage
 from neat_core.model.model import Model
 
 NEAR_CELLS = 32
+
+
+class _StageText(NamedTuple):
+    block: int
+    sources: int
+    first_origin: int
+    mix: list[str]
+    step: list[str]
 
 
 def export(model: Model, prefix: str = "model", self_test: SelfTest | None = None) -> bytes:
@@ -65,30 +74,42 @@ def _window_values(program: Program, prefix: str) -> dict[str, Any]:
     steps = program.windows
     if steps is None:
         return {}
-    wide = [cell for cell in steps.updates if cell.is_wide]
-    narrow = [cell for cell in steps.updates if not cell.is_wide]
-    cells = _elements(wide, "window->wide[{}]") | _elements(narrow, "window->narrow[{}]")
+    wide = [cell for cell in steps.cells if cell.is_wide]
+    narrow = [cell for cell in steps.cells if not cell.is_wide]
     variables = {
         AGE: "age",
-        **cells,
+        **_elements(wide, "window->wide[{}]"),
+        **_elements(narrow, "window->narrow[{}]"),
         **_elements([channel_at(*pair) for pair in steps.channels.items()], "(int32_t)channels[{}]"),
-        **_elements(list(steps.sources), "(int32_t)sources[{}]"),
         **_elements(list(map(origin_of, steps.sources)), "(int32_t)window->origins[{}]"),
         **_elements(list(map(sample_at, range(len(program.columns)))), "(int32_t)sample[{}]"),
     }
-    bodies = {
-        "mix": [Assignment(f"sources[{at}] = (uint16_t)", value) for at, value in enumerate(steps.sources.values())],
-        "step": [Assignment(f"{cells[cell.name]} = ", value, cell) for cell, value in steps.updates.items()],
-        "finish": [Assignment(f"slots[{at}] = (int16_t)", value) for at, value in enumerate(steps.results)],
-    }
-    code = {name: statements(body, variables, prefix) for name, body in bodies.items()}
-    if len(narrow) > NEAR_CELLS:
-        code["step"] = _with_near_pointers(code["step"], prefix)
-    return code | {"wide": len(wide), "narrow": len(narrow)}
+
+    def near(lines: list[str]) -> list[str]:
+        return _with_near_pointers(lines, prefix) if len(narrow) > NEAR_CELLS else lines
+
+    stages, first = [], 0
+    for stage in steps.stages:
+        mix, step = _stage_lines(stage, variables, prefix)
+        stages.append(_StageText(stage.block, len(stage.sources), first, mix, near(step)))
+        first += len(stage.sources)
+    finish = [Assignment(f"slots[{at}] = (int16_t)", value) for at, value in enumerate(steps.results)]
+    places = {cell: place for place, cell in enumerate(narrow)}
+    finish.sort(key=lambda each: max(places.get(part, -1) for part in in_order([each.value])))
+    lines = near(statements(finish, variables, prefix))
+    return {"stages": stages, "finish": lines, "wide": len(wide), "narrow": len(narrow)}
+
+
+def _stage_lines(stage: Stage, variables: dict[str, str], prefix: str) -> tuple[list[str], list[str]]:
+    sources = list(stage.sources)
+    own = _elements(sources, "(int32_t)sources[{}]") | _elements(list(map(origin_of, sources)), "(int32_t)origins[{}]")
+    mix = [Assignment(f"sources[{at}] = (uint16_t)", value) for at, value in enumerate(stage.sources.values())]
+    step = [Assignment(f"{variables[cell.name]} = ", value, cell) for cell, value in stage.updates.items()]
+    return statements(mix, variables, prefix), statements(step, variables | own, prefix)
 
 
 def _with_near_pointers(lines: list[str], prefix: str) -> list[str]:
-    """A step walks through the state, so one pointer after another can lie near to what it needs."""
+    """The lines walk through the state, so one pointer after another can lie near to what they need."""
     declared: set[int] = set()
     result = []
 

@@ -17,6 +17,7 @@ from neat_core.signals.features import LARGEST_SAMPLE
 from neat_core.signals.poolings import FILTERS
 
 _ROWS_LAST = [2, 1, 0]
+_LAST = 2**31 - 1  # for a slice to the end
 
 
 def features_of_windows(graph: Graph, windows: str, model: Model, size: int) -> Places:
@@ -37,8 +38,31 @@ def _evolved(graph: Graph, windows: str, model: Model, signals: Signals, size: i
     is_infinite = graph.cast(graph.add("IsInf", samples), np.float32)
     is_refused = graph.cast(graph.add("ReduceMax", is_infinite, axes=[0, 1], keepdims=0), np.bool_)
 
+    means, block = _scaled(graph, samples, signals), 1
+    pooled: dict[str, list[Program]] = {}
+    for wanted in signals.blocks:
+        while block < wanted:
+            means, block = _halved(graph, means), 2 * block
+        pooled |= _in_blocks(graph, means, signals.in_blocks_of(block), size // block)
+    values = graph.add("Where", is_refused, graph.constant(np.inf), graph.add("Concat", *pooled, axis=0))
+    features = graph.cast(graph.add("Transpose", values), model.dtype)
+    in_order = (program for programs in pooled.values() for program in programs)
+    return {program.position: (features, column) for column, program in enumerate(in_order)}
+
+
+def _halved(graph: Graph, samples: str) -> str:
+    """The means of pairs in time."""
+
+    def every_other(start: int, end: int) -> str:
+        return graph.add("Slice", samples, *(graph.constant([number], np.int64) for number in (start, end, 0, 2)))
+
+    return graph.add("Mul", graph.add("Add", every_other(0, -1), every_other(1, _LAST)), graph.constant(0.5))
+
+
+def _in_blocks(graph: Graph, means: str, signals: Signals, size: int) -> dict[str, list[Program]]:
+    """Tensors of (programs, rows), with their programs. These all have one block."""
     tracks = signals.tracks
-    sources = _sources(graph, _scaled(graph, samples, signals), list(signals.channels), tracks)
+    sources = _sources(graph, means, list(signals.channels), tracks)
     level = graph.add("Gather", sources, graph.constant(0, np.int64))
     x = graph.add("Sub", sources, level)
     low, band = _filter_states(graph, x, tracks)
@@ -47,11 +71,7 @@ def _evolved(graph: Graph, windows: str, model: Model, signals: Signals, size: i
     kinds: dict[tuple[str, str], list[Program]] = defaultdict(list)
     for program in signals.programs:
         kinds[program.pooling, program.filter].append(program)
-    pooled = [_pooled(graph, programs, tracks, states, level, size) for programs in kinds.values()]
-    values = graph.add("Where", is_refused, graph.constant(np.inf), graph.add("Concat", *pooled, axis=0))
-    features = graph.cast(graph.add("Transpose", values), model.dtype)
-    in_order = (program for programs in kinds.values() for program in programs)
-    return {program.position: (features, column) for column, program in enumerate(in_order)}
+    return {_pooled(graph, programs, tracks, states, level, size): programs for programs in kinds.values()}
 
 
 def _for_columns(graph: Graph, values: Sequence[float], kind: type = np.float32) -> str:

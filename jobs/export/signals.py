@@ -16,6 +16,7 @@ class Track(NamedTuple):
     is_length: bool
     frequency: float
     damping: float
+    block: int
 
 
 class Program(NamedTuple):
@@ -51,6 +52,13 @@ class Signals(NamedTuple):
         return list(dict.fromkeys(track for program in self.programs for track in program.tracks))
 
     @property
+    def blocks(self) -> list[int]:
+        return sorted({track.block for track in self.tracks})
+
+    def in_blocks_of(self, block: int) -> "Signals":
+        return self._replace(programs=[program for program in self.programs if program.tracks[0].block == block])
+
+    @property
     def filters(self) -> dict[str, Term]:
         return {name: filter_formula(name) for name in sorted({program.filter for program in self.programs})}
 
@@ -78,6 +86,6 @@ def pooling_formula(name: str) -> PoolingFormula:
 
 def _program(position: int, feature: Feature, channels: tuple[Channel, ...]) -> Program:
     def track(source: Source) -> Track:
-        return Track(tuple(terms_of(source, channels)), source.is_length, *feature.coefficients)
+        return Track(tuple(terms_of(source, channels)), source.is_length, *feature.coefficients, feature.block)
 
     return Program(position, feature.pooling, feature.filter, tuple(map(track, feature.sources)))

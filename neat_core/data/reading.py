@@ -1,6 +1,6 @@
 """What a model remembers of how its data was read."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
@@ -70,6 +70,13 @@ class Recipe(Section):
     double: bool = False  # whether numbers keep 64 bits
     features: FeatureSet | None = None  # of a window, if they were evolved
     spans: dict[str, Span] = Field(default_factory=dict)  # of the channels, if the features are statistics
+
+    @model_validator(mode="after")
+    def _fill_a_block(self) -> Self:
+        evolved = self.features.by_name.values() if self.features else ()
+        if self.windows and any(feature.block > self.windows.size for feature in evolved):
+            raise ValueError("a feature's block is longer than the window")
+        return self
 
     @property
     def samples_a_second(self) -> float | None:

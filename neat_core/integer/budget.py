@@ -7,14 +7,16 @@ import numpy as np
 
 from neat_core.errors import InputError
 from neat_core.integer.costs import CODE_MARGIN, FRAMES_OF_WINDOWS, LONG_CODE, LONG_MARGIN, Cost
-from neat_core.integer.feature_costs import expects_ring
 from neat_core.integer.prices import PRICES
+from neat_core.integer.windows import RING_WORTH, expects_ring
 from neat_core.settings.schema import ModelSettings
 from neat_core.signals.windows import WindowSettings
 
 _SETTINGS = "max_flash_bytes", "max_ram_bytes", "max_operations"
 _ROUTINES = 60  # bytes of those that every model calls
+_PLENTY = 10**9
 _SPARE_NODES = 2  # hidden ones
+_FLASH_A_STATE_BYTE = 10  # of the whole program, in one that is small
 
 
 class Budget(NamedTuple):
@@ -49,10 +51,19 @@ class Budget(NamedTuple):
         return np.array([code, self.ram, self.operations]) - besides
 
 
+def _may_have_ring(settings: ModelSettings, windows: WindowSettings) -> bool:
+    """It is not known before the features are, and its code must fit if it comes."""
+    overlap = -(-windows.size // windows.stride)
+    flash, ram = settings.max_flash_bytes or _PLENTY, settings.max_ram_bytes or _PLENTY
+    state = min((ram - FRAMES_OF_WINDOWS) / overlap, flash / _FLASH_A_STATE_BYTE)
+    saved = (overlap - 1) * state - 4 * (windows.size - windows.stride)  # with two channels
+    return expects_ring(windows.size, windows.stride) or saved > RING_WORTH
+
+
 def besides_features(settings: ModelSettings, windows: WindowSettings, channels: int, outputs: int) -> np.ndarray:
     """About what a model of windows takes before its first feature and link. The exact sum follows later."""
     nodes = (outputs + _SPARE_NODES) * settings.ensemble
-    has_ring = expects_ring(windows.size, windows.stride)
+    has_ring = _may_have_ring(settings, windows)
     is_there = {
         "start-up code and network": True,
         "windows": True,

@@ -23,6 +23,14 @@ class Cost(NamedTuple):
     operations: int  # instructions a window, or a row
 
 
+class _Piece(NamedTuple):
+    """Code without a loop."""
+
+    parts: list[Whole]
+    besides: Counter[str]
+    turns: int  # a window
+
+
 def cost_of(program: Program) -> Cost:
     tables = sum(table.bytes for table in tables_of(program).values())
     flash = with_margin(flash_of(code_items(program))) + tables
@@ -46,7 +54,9 @@ def expressions_of(program: Program) -> list[Whole]:
     if steps and steps.channels:
         called.append(functions.above)
     expressions = [each(*each.parameters) for each in called] + [ACTIVATIONS[name] for name in network.activations]
-    return expressions + ([*steps.sources.values(), *steps.updates.values(), *steps.results] if steps else [])
+    for stage in steps.stages if steps else ():
+        expressions += [*stage.sources.values(), *stage.updates.values()]
+    return expressions + (steps.results if steps else [])
 
 
 def code_items(program: Program) -> Counter[str]:
@@ -57,10 +67,12 @@ def code_items(program: Program) -> Counter[str]:
         assert result
         items.update(code_of(body_of(result)))
     if steps:
-        for parts, stores in _stages(steps):
-            items.update(code_of(parts) + stores)
+        for piece in _pieces(steps):
+            items.update(code_of(piece.parts) + piece.besides)
+        items["halving"] = len(steps.stages) - 1
     is_there = {
         "windows": steps,
+        "blocks": steps and len(steps.stages) > 1,
         "ring": steps and steps.ring_length,
         "overlap": steps and steps.overlap > 1,
         "limits of windows" if steps else "limits of a table": program.limits,
@@ -92,11 +104,12 @@ def work_items(program: Program) -> Counter[str]:
     for name, count in Counter(node.activation for node in network.nodes).items():
         items.update(_times(work_of(body_of(ACTIVATIONS[name])), count))
     if steps:
-        for (parts, stores), count in zip(_stages(steps), (steps.stride, steps.size, 1), strict=True):
-            items.update(_times(work_of(parts) + stores, count))
-        channels = len(steps.channels)
+        for piece in _pieces(steps):
+            items.update(_times(work_of(piece.parts) + piece.besides, piece.turns))
+        channels, halvings = len(steps.channels), sum(steps.size // stage.block for stage in steps.stages[:-1])
+        items.update({"halving": halvings, "halved channel": channels * halvings})
         items.update(sample=steps.stride, step=steps.size, channel=channels * steps.stride)
-        items.update(variable=len(steps.updates) + len(steps.sources), ring=steps.size if steps.ring_length else 0)
+        items.update(variable=len(steps.cells) + len(steps.sources), ring=steps.size if steps.ring_length else 0)
         items.update(vote=program.smoothing - 1)
         if limits:
             items.update({"watched channel": channels * steps.stride, "extreme": 2 * channels * steps.overlap})
@@ -112,7 +125,7 @@ def state_bytes(program: Program) -> int:
     votes = 0 if program.smoothing == 1 else program.smoothing * (1 if program.outputs < 128 else 2)
     extremes = 4 * len(steps.channels) * steps.overlap if program.limits else 0
     windows = steps.window_bytes * (1 if steps.ring_length else steps.overlap)
-    return given + counters + votes + extremes + 2 * steps.ring_length * len(steps.sources) + windows
+    return given + counters + votes + extremes + 2 * steps.ring_length * len(steps.channels) + windows
 
 
 def stack_bytes(program: Program) -> int:
@@ -120,21 +133,25 @@ def stack_bytes(program: Program) -> int:
     slots = 2 * program.network.slot_count + (6 * program.outputs if program.members > 1 else 0)
     if steps is None:
         return FRAMES_OF_A_TABLE + slots + (16 if slots > 128 else 0)
-    for_wide = 16 if any(cell.is_wide for cell in steps.updates) else 0
+    for_wide = 16 if any(cell.is_wide for cell in steps.cells) else 0
     for_members = 32 if program.members > 1 else 0
-    mixing = 2 * len(steps.channels) + 2 * len(steps.sources)  # with what does not fit the registers
-    return FRAMES_OF_WINDOWS + for_wide + for_members + 2 * len(steps.sources) + max(slots, mixing)
+    first, *later = (len(stage.sources) for stage in steps.stages)
+    mixing = max(2 * first, 4 * max(later, default=0))  # with what does not fit the registers
+    return FRAMES_OF_WINDOWS + for_wide + for_members + 2 * (len(steps.channels) + first) + max(slots, mixing)
 
 
-def _stages(steps: WindowSteps) -> list[tuple[list[Whole], Counter[str]]]:
-    """The parts and stores of what runs for each sample, for each sample of each window, and for each window."""
+def _pieces(steps: WindowSteps) -> list[_Piece]:
     finish = in_order(steps.results)
-    far_loads = sum(part.operation == "variable" for part in finish)
-    return [
-        (in_order(steps.sources.values()), Counter(store=len(steps.sources))),
-        (in_order(steps.updates.values()), Counter(store=len(steps.updates))),
-        ([part for part in finish if part.operands], Counter({"store": len(steps.results), "far load": far_loads})),
-    ]
+    besides = Counter({"store": len(steps.results), "far load": sum(part.operation == "variable" for part in finish)})
+    pieces = [_Piece([part for part in finish if part.operands], besides, 1)]
+    for block, sources, updates in steps.stages:
+        if sources:
+            turns = steps.size // block
+            is_shared = block == 1 and not steps.ring_length  # by the open windows
+            mixes = steps.stride if is_shared else turns
+            pieces.append(_Piece(in_order(sources.values()), Counter(store=len(sources)), mixes))
+            pieces.append(_Piece(in_order(updates.values()), Counter(stage=1, store=len(updates)), turns))
+    return pieces
 
 
 def _times(items: Counter[str], count: int) -> Counter[str]:

@@ -8,29 +8,34 @@ import numpy as np
 from neat_core.integer.expressions import ROUTINES, Whole, in_order, routines_in
 from neat_core.integer.features import FeatureBuilder
 from neat_core.integer.prices import PRICES, body_of, code_of, flash_of, instructions_of, items_of, work_of
-from neat_core.signals.features import Channel, Feature
+from neat_core.integer.windows import expects_ring
+from neat_core.settings.schema import ModelSettings
+from neat_core.signals.features import BLOCKS, Channel, Feature, blocks_for
+from neat_core.signals.windows import WindowSettings
 
 Amounts = tuple[float, float, float]  # of flash, of RAM and of instructions a window, as in costs.Cost
 
 _CHANNEL_FLASH, _CHECKS_FLASH, _CHECKS_WORK = 6, 26, 330  # for one channel
 _INPUT_FLASH = 8
-_SHORT_STRIDE = 10
+_FINISH = 0  # in place of a block, for what runs at a window's end
 
 
-def expects_ring(size: int, stride: int) -> bool:
-    """Whether a ring of the sources will take less RAM than a state for each open window, with usual features."""
-    return stride < _SHORT_STRIDE and size > 2 * stride
+def wants_blocks(settings: ModelSettings) -> bool:
+    """They cost a little accuracy, and save nothing but operations."""
+    return settings.max_operations is not None
 
 
 class FeatureCosts:
-    def __init__(self, channels: Sequence[Channel], size: int, stride: int, has_limits: bool, links: float) -> None:
+    def __init__(self, channels: Sequence[Channel], windows: WindowSettings, settings: ModelSettings, links: float):
         """Each feature also pays for so many `links` of the network."""
+        size, stride = windows.size, windows.stride
+        self._halved = blocks_for(size)[:-1] if wants_blocks(settings) else []
         self._links = links
         self._builder = FeatureBuilder(channels, size)
         self._size, self._stride, self._overlap = size, stride, -(-size // stride)
         self._ring = size - stride + 1 if expects_ring(size, stride) else 0
         self._states = 1 if self._ring else self._overlap
-        self._has_limits = has_limits
+        self._has_limits = settings.unknown_share != 0
         self._numbers: dict[Hashable, int] = {}
         self._amounts: list[Amounts] = []
         self._parts: dict[Feature, np.ndarray] = {}
@@ -58,32 +63,41 @@ class FeatureCosts:
             if numbers[-1] == len(self._amounts):
                 self._amounts.append(amounts)
 
-        store = PRICES["store"]
-        stages = steps.sources.values(), steps.updates.values(), [steps.value.steps]
-        for stage, (results, count) in enumerate(zip(stages, (self._stride, self._size, 1), strict=True)):
-            for part in in_order(results):
+        store, block, length = PRICES["store"], feature.block, self._size // feature.block
+        # A sample's own sources count for each open window, as they must with a ring.
+        each_block = in_order([*steps.sources.values(), *steps.updates.values()])
+        for stage, parts, turns in (block, each_block, length), (_FINISH, in_order([steps.value.steps]), 1):
+            for part in parts:
                 if part.is_constant:
                     continue
-                flash, instructions = PRICES["far load"] if stage == 2 and not part.operands else _price_of(part)
-                note((stage, part.key), (flash, 0, count * instructions))
+                flash, instructions = PRICES["far load"] if stage == _FINISH and not part.operands else _price_of(part)
+                note((stage, part.key), (flash, 0, turns * instructions))
                 for name, flash in _code_for(part.operation, part.name if part.operands else "", part.is_wide):
                     note(name, (flash, 0, 0))
+        note(("stage", block), (PRICES["stage"].flash, 0, PRICES["stage"].instructions * length))
         for source in steps.sources:
-            note(source.key, (store.flash, 2 * (self._states + self._ring) + 3, store.instructions * self._stride))
+            note(source.key, (store.flash, 2 * self._states + 2, store.instructions * length))
         for cell in steps.updates:
-            note(cell.key, (store.flash, (8 if cell.is_wide else 4) * self._states, store.instructions * self._size))
+            note(cell.key, (store.flash, (8 if cell.is_wide else 4) * self._states, store.instructions * length))
         for place in steps.channels:
             note(place, self._of_channel())
+        for halved in BLOCKS[: BLOCKS.index(block)]:
+            turns = self._size // halved
+            note("blocks", (PRICES["blocks"].flash, 0, 0))
+            note(("halving", halved), (PRICES["halving"].flash, 0, PRICES["halving"].instructions * turns))
         work = PRICES["input"].instructions + self._links * PRICES["link"].instructions
         note(feature, (store.flash + _INPUT_FLASH + 2 * self._links, 2, work))
         return numbers
 
     def _of_channel(self) -> Amounts:
+        """As if some feature had the largest block."""
+        ram = 4 + 2 * self._ring + 2 * len(self._halved) * self._states
         work = self._stride * PRICES["channel"].instructions
+        work += sum(self._size // block for block in self._halved) * PRICES["halved channel"].instructions
         if not self._has_limits:
-            return _CHANNEL_FLASH, 2, work
+            return _CHANNEL_FLASH, ram, work
         work += self._stride * PRICES["watched channel"].instructions + _CHECKS_WORK
-        return _CHANNEL_FLASH + _CHECKS_FLASH, 2 + 4 * self._overlap, work
+        return _CHANNEL_FLASH + _CHECKS_FLASH, ram + 4 * self._overlap, work
 
 
 @lru_cache(4096)

@@ -1,4 +1,4 @@
-"""The features of a window as expressions: what to do for each sample, for each open window, and at a window's end."""
+"""The features of a window as expressions: what to do for each block of its samples, and at its end."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from neat_core.errors import InputError
 from neat_core.integer.expressions import NARROW, WIDE, Whole, in_order, variable, whole
 from neat_core.integer.filters import Track, filtered
 from neat_core.integer.fixed import ZERO, Fixed, power_of_two_above
-from neat_core.integer.functions import INT16
+from neat_core.integer.functions import INT16, shortened
 from neat_core.integer.samples import Conversion
 from neat_core.integer.statistics import STATISTICS
 from neat_core.signals.features import Channel, Feature, Source, terms_of
@@ -20,16 +20,17 @@ from neat_core.signals.spans import Span
 
 MAX_SIZE = 2**14  # samples in a window. A sum of that many sources fits an int32
 SOURCE_WIDTH = math.isqrt(NARROW)  # so the square of a difference of two fits too
-AGE = "age"  # the variable that counts a window's samples from 0
+AGE = "age"  # the variable that counts a window's blocks from 0
 
 
 class FeatureSteps(NamedTuple):
     """Variables start a window at 0. For each source there is also an origin: its value at the window's start."""
 
     channels: dict[int, Conversion]  # by their places in a sample
-    sources: dict[Whole, Whole]  # for each variable, its value from the channels
+    sources: dict[Whole, Whole]  # for each variable, its value from the channels' means
     updates: dict[Whole, Whole]  # for each variable of a window, its next value from those and the sources
-    value: Fixed  # an int16, from the variables after the last sample
+    value: Fixed  # an int16, from the variables after the last block
+    block: int = 1
 
 
 def check_size(size: int) -> None:
@@ -42,8 +43,8 @@ def sample_at(place: int) -> Whole:
 
 
 def channel_at(place: int, conversion: Conversion) -> Whole:
-    """The sample after `functions.above`."""
-    return variable(f"channel {place}", 0, conversion.high - conversion.low)
+    """A block's mean of the samples after `functions.above`."""
+    return variable(f"channel {place}", 0, (conversion.high - conversion.low) * conversion.fineness)
 
 
 def origin_of(source: Whole) -> Whole:
@@ -61,26 +62,28 @@ class FeatureBuilder:
 
     def steps_of(self, feature: Feature) -> FeatureSteps:
         pooling, kind = (POOLINGS | STATISTICS)[feature.pooling], FILTERS[feature.filter]
+        length = self._size // feature.block
         sources, tracks, levels = {}, [], []
         for source in feature.sources:
             if source not in self._sources:
                 self._sources[source] = self._source(source)
             computed = self._sources[source]
-            now = variable(f"source {computed.steps.key}", 0, computed.steps.high)
+            now = variable(f"source {computed.steps.key} in {feature.block}", 0, computed.steps.high)
             sources[now] = computed.steps
             levels.append(replace(computed, steps=origin_of(now)))
-            tracks.append(filtered(Fixed(now - origin_of(now), computed.unit), feature, self._size))
+            tracks.append(filtered(Fixed(now - origin_of(now), computed.unit), feature, length))
         updates = {cell: value for track in tracks for cell, value in track.updates.items()}
         totals = []
-        for term in pooling.terms(self._sample(tracks[0], tracks[-1])):
-            total, update = self._total(term, pooling.is_extreme) if isinstance(term, Fixed) else (ZERO, whole(0))
+        for term in pooling.terms(_sample(tracks[0], tracks[-1], length)):
+            total, update = _total(term, pooling.is_extreme, length) if isinstance(term, Fixed) else (ZERO, whole(0))
             updates[total.steps] = update
             totals.append(total)
         room = max(total.room for total in totals)
         first, second = (replace(total, room=room) for total in totals)
         value = pooling.result(first, second, levels[0] if kind.keeps_level else ZERO).as_int16()
+        value = replace(value, steps=shortened(value.steps))
         channels = {place: self._conversions[place] for place in sorted(feature.channels)}
-        return FeatureSteps(channels, sources, _needed(updates, value.steps), value)
+        return FeatureSteps(channels, sources, _needed(updates, value.steps), value, feature.block)
 
     def _source(self, source: Source) -> Fixed:
         """From 0 to at most SOURCE_WIDTH steps, whose unit is a power of two."""
@@ -97,25 +100,28 @@ class FeatureBuilder:
     def _channel(self, place: int) -> Fixed:
         channel, conversion = self._channels[place], self._conversions[place]
         least = conversion.offset + conversion.low / conversion.scale
-        return Fixed(channel_at(place, conversion), 1 / conversion.scale, least - channel.center) * channel.gain
+        unit = 1 / (conversion.scale * conversion.fineness)
+        return Fixed(channel_at(place, conversion), unit, least - channel.center) * channel.gain
 
-    def _sample(self, own: Track, partner: Track) -> Sample:
-        position = Fixed(variable(AGE, 0, self._size - 1) * 2 + (1 - self._size), 1 / self._size)
-        return Sample(own.value, own.value - own.before, partner.value, partner.low, position)
 
-    def _total(self, term: Fixed, is_extreme: bool) -> tuple[Fixed, Whole]:
-        """A maximum or a mean, and its next value. Only squares get 64 bits: other terms lose low bits instead."""
-        term = term.plain()
-        if is_extreme:
-            peak = variable(f"peak of {term.steps.key}", 0, max(term.steps.high, 0))
-            return replace(term, steps=peak), peak.maximum(term.steps)
-        is_square = term.steps.operation == "multiply" and len(set(term.steps.operands)) == 1
-        if not is_square:
-            term = term.shifted_into(NARROW // (self._size + 1))
-        bounds = min(term.steps.low, 0) * self._size, max(term.steps.high, 0) * self._size
-        total = variable(f"sum of {term.steps.key}", *bounds)
-        mean = Fixed(total, term.unit / self._size, room=WIDE if is_square else NARROW)
-        return mean, (total + term.steps).within(*bounds)
+def _sample(own: Track, partner: Track, length: int) -> Sample:
+    position = Fixed(variable(AGE, 0, length - 1) * 2 + (1 - length), 1 / length)
+    return Sample(own.value, own.value - own.before, partner.value, partner.low, position)
+
+
+def _total(term: Fixed, is_extreme: bool, length: int) -> tuple[Fixed, Whole]:
+    """A maximum or a mean, and its next value. Only squares get 64 bits: other terms lose low bits instead."""
+    term = term.plain()
+    if is_extreme:
+        peak = variable(f"peak of {term.steps.key}", 0, max(term.steps.high, 0))
+        return replace(term, steps=peak), peak.maximum(term.steps)
+    is_square = term.steps.operation == "multiply" and len(set(term.steps.operands)) == 1
+    if not is_square:
+        term = term.shifted_into(NARROW // (length + 1))
+    bounds = min(term.steps.low, 0) * length, max(term.steps.high, 0) * length
+    total = variable(f"sum of {term.steps.key}", *bounds)
+    mean = Fixed(total, term.unit / length, room=WIDE if is_square else NARROW)
+    return mean, (total + term.steps).within(*bounds)
 
 
 def _needed(updates: dict[Whole, Whole], result: Whole) -> dict[Whole, Whole]:

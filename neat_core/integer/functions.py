@@ -33,10 +33,10 @@ def clamped_to(x: Whole, low: int, high: int) -> Whole:
     return x if low <= x.low and x.high <= high else limited(x, low, high).within(low, high)
 
 
-@routine(INT16, INT16, INT16)
-def above(sample: Whole, low: Whole, high: Whole) -> Whole:
-    """A sample saturates, and is counted from its least value."""
-    return (sample.maximum(low).minimum(high) - low).within(0, 2**16 - 1)
+@routine(INT16, INT16, INT16, (0, 16))
+def above(sample: Whole, low: Whole, high: Whole, fineness: Whole) -> Whole:
+    """A sample saturates, and is counted from its least value, in steps that still fit 16 bits."""
+    return ((sample.maximum(low).minimum(high) - low) * fineness).within(0, 2**16 - 1)
 
 
 @routine((1, NARROW))
@@ -49,6 +49,23 @@ def log2(x: Whole) -> Whole:
         slope = (slope + coefficient) * fraction >> 15
     rise = (slope + 47139) * fraction + 2**19 >> 20
     return ((bits - 1) * LOG_ONE + rise).within(0, 31 * LOG_ONE)
+
+
+@routine((0, NARROW), (0, NARROW), (1, NARROW))
+def log_ratio(first: Whole, second: Whole, floor: Whole) -> Whole:
+    """In Q10. Each of the two still fits 31 bits with the floor."""
+    over, under = (Whole("add", (each, floor), 1, NARROW) for each in (first, second))
+    return log2(over) - log2(under)
+
+
+def shortened(x: Whole) -> Whole:
+    """Most features are such a ratio, and one call takes half the code."""
+    sums = [part.operands[0] for part in x.operands if part.name == "log2" and part.operands[0].operation == "add"]
+    if x.operation != "subtract" or len(sums) < 2:
+        return x
+    (first, floor), (second, other_floor) = (each.operands for each in sums)
+    is_such = floor == other_floor and floor.low > 0 and min(first.low, second.low) >= 0
+    return log_ratio(first, second, floor) if is_such else x
 
 
 @routine((1, WIDE))

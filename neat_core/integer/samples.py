@@ -7,6 +7,7 @@ import numpy as np
 from neat_core.integer.expressions import Whole
 from neat_core.integer.fixed import Fixed, power_of_two_above
 from neat_core.integer.functions import LARGEST, MISSING
+from neat_core.signals.features import BLOCKS
 from neat_core.signals.spans import Span
 
 HEADROOM = 2  # beyond saturation, so that a chip can still tell that a sample is far too large
@@ -36,6 +37,11 @@ class Conversion(NamedTuple):
     @property
     def is_identity(self) -> bool:
         return self.offset == 0 and self.scale == 1
+
+    @property
+    def fineness(self) -> int:
+        """Steps to a count. They keep the fractions in the mean of a block, where a uint16 has the room."""
+        return min(2 ** (16 - (self.high - self.low).bit_length()), BLOCKS[-1])
 
     def value_of(self, sample: Whole) -> Fixed:
         return Fixed(sample, 1 / self.scale, self.offset)

@@ -53,7 +53,8 @@ def tables_of(program: Program) -> dict[str, Table]:
             tables["column"] = Table.of(place=program.watched)
     elif channels := program.windows.channels:
         lows, highs = [each.low for each in channels.values()], [each.high for each in channels.values()]
-        tables["channel"] = Table.of(place=list(channels), low=lows, high=highs)
+        finenesses = [each.fineness for each in channels.values()]
+        tables["channel"] = Table.of(place=list(channels), low=lows, high=highs, fineness=finenesses)
     return tables | (_limit_tables(program.limits) if program.limits else {})
 
 

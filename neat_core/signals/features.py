@@ -10,6 +10,8 @@ from neat_core.signals.poolings import FILTERS, POOLINGS
 from neat_core.signals.spans import Span
 
 TERMS = 3  # the most channels in a source
+BLOCKS = 1, 2, 4, 8
+FEWEST_BLOCKS = 12  # in a window
 WEIGHT_UNIT = 8
 COEFFICIENT_UNIT = 4096
 COEFFICIENT_BITS = 8  # significant ones in the integer arithmetic; more would leave a filter's state too few
@@ -50,6 +52,7 @@ class Feature:
     filter: str = "none"
     frequency: Coefficient = 0
     damping: Coefficient = 0
+    block: int = 1  # it sees the means of so many samples, and leaves out a last few that fill no block
 
     @property
     def sources(self) -> tuple[Source, ...]:
@@ -86,6 +89,8 @@ class FeatureSet(Section):
         for feature in self.by_name.values():
             if feature.pooling not in POOLINGS or feature.filter not in FILTERS:
                 raise ValueError("a feature has an unknown pooling or filter")
+            if feature.block not in BLOCKS:
+                raise ValueError(f"a feature's block is none of {BLOCKS}")
             if POOLINGS[feature.pooling].has_partner != (feature.partner is not None):
                 raise ValueError("a feature's sources do not fit its pooling")
             if max(feature.channels) >= len(self.channels):
@@ -116,6 +121,11 @@ def terms_of(source: Source, channels: tuple[Channel, ...]) -> list[Term]:
     gain = min(channels[at].gain for at in source.channels)
     shifts = (max(min(channels[at].center * gain, LARGEST_SAMPLE), -LARGEST_SAMPLE) for at in source.channels)
     return [Term(at, gain / channels[at].gain, shift) for at, shift in zip(source.channels, shifts, strict=True)]
+
+
+def blocks_for(size: int) -> list[int]:
+    """Those that evolution tries on such windows."""
+    return [block for block in BLOCKS if block == 1 or size // block >= FEWEST_BLOCKS]
 
 
 def most_damping(frequency: int) -> int:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neat_core.signals.features import LARGEST_SAMPLE, TERMS, Channel, Feature, Source, terms_of
+from neat_core.signals.features import BLOCKS, LARGEST_SAMPLE, TERMS, Channel, Feature, Source, terms_of
 from neat_core.signals.poolings import FILTER_NAMES, FILTERS, POOLING_NAMES, POOLINGS, Sample, filter_step
 from neat_core.simd.compiler import entry, inlined
 from neat_core.simd.lanes import WIDTH, Lanes, aligned_zeros, formula, formula_by_kind, load, splat, store
@@ -13,7 +13,9 @@ from neat_core.simd.lanes import WIDTH, Lanes, aligned_zeros, formula, formula_b
 SOURCE = np.dtype(
     [("count", "i4"), ("is_length", "i4"), ("channels", "i4", TERMS), ("weights", "f4", TERMS), ("shifts", "f4", TERMS)]
 )
-PROGRAM = np.dtype([("pooling", "u1"), ("filter", "u1"), ("frequency", "f4"), ("damping", "f4")], align=True)
+PROGRAM = np.dtype(
+    [("row", "i4"), ("pooling", "u1"), ("filter", "u1"), ("frequency", "f4"), ("damping", "f4")], align=True
+)
 
 
 class Programs(NamedTuple):
@@ -89,8 +91,8 @@ def feature_of(program: Any, source: Any, partner: Any, samples: np.ndarray, siz
 def features_of_tile(programs: Programs, samples: np.ndarray, size: int, results: np.ndarray, tile: int) -> None:
     """`samples` is float32 (channels × size, 64), and `results` (features, tiles × 64)."""
     for index in range(len(programs.steps)):
-        source, partner = programs.sources[2 * index], programs.sources[2 * index + 1]
-        store(results[index], tile, feature_of(programs.steps[index], source, partner, samples, size))
+        program, source, partner = programs.steps[index], programs.sources[2 * index], programs.sources[2 * index + 1]
+        store(results[program.row], tile, feature_of(program, source, partner, samples, size))
 
 
 @entry
@@ -118,17 +120,26 @@ def feature_values(
     Only one tile of windows is ever copied.
     """
     used = sorted(set().union(*(feature.channels for feature in features)))
-    programs = _programs(features, channels, used)
+    largest = max((feature.block for feature in features), default=1)
+    programs = {block: _programs(features, block, channels, used) for block in BLOCKS if block <= largest}
     rows = [_read_only(signals[channels[channel].name]) for channel in used]
     starts = _read_only(starts.astype(np.int64, copy=False))
-    samples = aligned_zeros(len(used), size, WIDTH)
+    means = {block: aligned_zeros(len(used), size // block, WIDTH) for block in programs}
     results = aligned_zeros(len(features), -(-len(starts) // WIDTH) * WIDTH)
     for tile, first in enumerate(range(0, len(starts), WIDTH)):
         own = starts[first : first + WIDTH]
-        for channel, row, lanes in zip(used, rows, samples, strict=True):
+        for channel, row, lanes in zip(used, rows, means[1], strict=True):
             gather(row, own, channels[channel].center, channels[channel].gain, lanes)
-        features_of_tile(programs, samples.reshape(-1, WIDTH), size, results, tile)
+        for block, samples in means.items():
+            if block > 1:
+                _halve(means[block // 2], samples)
+            features_of_tile(programs[block], samples.reshape(-1, WIDTH), size // block, results, tile)
     return results[:, : len(starts)]
+
+
+def _halve(samples: np.ndarray, means: np.ndarray) -> None:
+    np.add(samples[:, :-1:2], samples[:, 1::2], out=means)
+    means *= 0.5
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
@@ -138,7 +149,9 @@ def _read_only(array: np.ndarray) -> np.ndarray:
     return view
 
 
-def _programs(features: Sequence[Feature], channels: tuple[Channel, ...], used: list[int]) -> Programs:
+def _programs(features: Sequence[Feature], block: int, channels: tuple[Channel, ...], used: list[int]) -> Programs:
+    """Of the features with that block."""
+    own = [(row, feature) for row, feature in enumerate(features) if feature.block == block]
     place = {channel: index for index, channel in enumerate(used)}
 
     def packed(source: Source | None) -> tuple[Any, ...]:
@@ -146,6 +159,6 @@ def _programs(features: Sequence[Feature], channels: tuple[Channel, ...], used: 
         cells = [(place[term.channel], term.weight, term.shift) for term in terms] + [(0, 0, 0)] * (TERMS - len(terms))
         return len(terms), bool(source and source.is_length), *zip(*cells, strict=True)
 
-    steps = [(POOLING_NAMES.index(f.pooling), FILTER_NAMES.index(f.filter), *f.coefficients) for f in features]
-    sources = [packed(source) for feature in features for source in (feature.source, feature.partner)]
+    steps = [(at, POOLING_NAMES.index(f.pooling), FILTER_NAMES.index(f.filter), *f.coefficients) for at, f in own]
+    sources = [packed(source) for _, feature in own for source in (feature.source, feature.partner)]
     return Programs(np.array(steps, PROGRAM), np.array(sources, SOURCE))

@@ -12,6 +12,7 @@ from neat_core.signals.features import (
     WEIGHT_UNIT,
     Feature,
     Source,
+    blocks_for,
     most_damping,
 )
 from neat_core.signals.poolings import POOLINGS
@@ -19,38 +20,45 @@ from neat_core.signals.poolings import POOLINGS
 AXES = 3  # neighbouring channels tend to be the axes of one sensor
 LENGTH_CHANCE, MIX_CHANCE = 0.12, 0.3
 HIGHEST_FREQUENCY = 1.9
+BLOCK_CHANCE = 0.15
 _POPULARITY = [pooling.popularity for pooling in POOLINGS.values()]
 
 
 class Variation:
-    def __init__(self, channels: Sequence[int], size: int, random: Random) -> None:
+    def __init__(self, channels: Sequence[int], size: int, random: Random, with_blocks: bool = False) -> None:
         """`channels` are those that a feature may read, and `size` is the window's."""
         self._channels = channels
         self._size = size
         self._random = random
-        self._lowest_frequency = min(6 / size, 1)  # a cycle a window
+        self._blocks = blocks_for(size) if with_blocks else []
 
-    def random_feature(self) -> Feature:
+    def random_feature(self, block: int | None = None) -> Feature:
         random = self._random
+        block = block or (random.choice(self._blocks) if self._blocks else 1)
+        length = self._size // block
         [pooling] = random.choices(list(POOLINGS), _POPULARITY)
         source = self._source()
         partner = Source((self._near(source.channels[0]),), (WEIGHT_UNIT,))
         if POOLINGS[pooling].has_partner and partner == source:
-            return self.random_feature()
+            return self.random_feature(block)
         if random.random() < 0.6:
-            frequency = self._log_uniform(self._lowest_frequency, HIGHEST_FREQUENCY)
+            frequency = self._log_uniform(_lowest_frequency(length), HIGHEST_FREQUENCY)
         else:
-            frequency = random.uniform(self._lowest_frequency, HIGHEST_FREQUENCY)
-        damping = self._log_uniform(min(max(4 / (frequency * self._size), 0.03), 1), 1.5)
+            frequency = random.uniform(_lowest_frequency(length), HIGHEST_FREQUENCY)
+        damping = self._log_uniform(min(max(4 / (frequency * length), 0.03), 1), 1.5)
         kind = random.choice(POOLINGS[pooling].filters)
-        return self._tuned(Feature(pooling, source, partner, kind), frequency, damping)
+        return self._tuned(Feature(pooling, source, partner, kind, block=block), frequency, damping)
 
     def mutated(self, parent: Feature) -> Feature:
-        draw = self._random.random()
         frequency, damping = parent.coefficients
+        if self._blocks and self._random.random() < BLOCK_CHANCE:
+            block = self._random.choice([2 * parent.block, 2 * parent.block, parent.block // 2])
+            if block in self._blocks:
+                return self._tuned(replace(parent, block=block), frequency * block / parent.block, damping)
+        draw = self._random.random()
         if draw < 0.4 and parent.filter != "none":
             return self._tuned(parent, frequency * self._factor(min(damping, 1)), damping * self._factor(1))
-        other = self.random_feature()
+        other = self.random_feature(parent.block)
         if draw < 0.6:
             child = replace(other, source=parent.source, partner=parent.partner or other.partner)
             if parent.filter == "none" or parent.filter not in POOLINGS[other.pooling].filters:
@@ -70,16 +78,17 @@ class Variation:
         if draw < 0.25:
             return replace(parent, source=other.source)
         if draw < 0.5:  # coefficients of one bit need no product
-            base = random.choice([parent, self.random_feature()])
+            base = random.choice([parent, self.random_feature(parent.block)])
             frequency, damping = (each * random.uniform(1, 2) for each in base.coefficients)
             return self._tuned(base, frequency, damping, bits=1)
         pooling = random.choice(list(POOLINGS))
         kind = random.choice(POOLINGS[pooling].filters)
-        alike = [source for each in living if each.coefficients == parent.coefficients for source in each.sources]
+        tuning = parent.coefficients, parent.block
+        alike = [source for each in living if (each.coefficients, each.block) == tuning for source in each.sources]
         source, partner = random.choice(parent.sources), random.choice([random.choice(alike), other.source])
         if (kind != "none" and parent.filter == "none") or (POOLINGS[pooling].has_partner and partner == source):
             return self.thrifty(living)
-        return self._tuned(Feature(pooling, source, partner, kind), *parent.coefficients)
+        return self._tuned(Feature(pooling, source, partner, kind, block=parent.block), *parent.coefficients)
 
     def _source(self) -> Source:
         draw = self._random.random()
@@ -111,10 +120,11 @@ class Variation:
         """With this filter or the nearest that is allowed, and without what its kind does not use."""
         partner = feature.partner if POOLINGS[feature.pooling].has_partner else None
         if feature.filter == "none":
-            return Feature(feature.pooling, feature.source, partner)
-        frequency = min(max(frequency, 0.7 * self._lowest_frequency), HIGHEST_FREQUENCY)
+            return Feature(feature.pooling, feature.source, partner, block=feature.block)
+        length = self._size // feature.block
+        frequency = min(max(frequency, 0.7 * _lowest_frequency(length)), HIGHEST_FREQUENCY)
         # A band narrower than the window can resolve would only ring.
-        least_damping = max(3 / (frequency * self._size), 0.01) if feature.filter == "band" else 1
+        least_damping = max(3 / (frequency * length), 0.01) if feature.filter == "band" else 1
         whole_frequency = _leading(max(round(frequency * COEFFICIENT_UNIT), 1), bits)
         whole_damping = round(max(damping, least_damping) * COEFFICIENT_UNIT)
         whole_damping = _leading(min(whole_damping, most_damping(whole_frequency)), bits)
@@ -130,6 +140,11 @@ class Variation:
             middle = sqrt(low * high)
             low, high = (low, middle) if self._random.random() < 0.5 else (middle, high)
         return low
+
+
+def _lowest_frequency(length: int) -> float:
+    """A cycle a window."""
+    return min(6 / length, 1)
 
 
 def _leading(number: int, bits: int) -> int:

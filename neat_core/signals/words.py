@@ -27,13 +27,13 @@ def describe(feature: Feature, channels: tuple[Channel, ...], size: int, rate: f
     """Without a rate, frequencies are in cycles a window."""
     sources = " with ".join(_source_words(source, channels) for source in feature.sources)
     words = f"{POOLINGS[feature.pooling].words} {sources}"
-    if feature.filter == "none":
-        return words
-    return f"{words} {_band_words(feature, rate or size)} {'Hz' if rate else 'cycles a window'}"
+    if feature.filter != "none":
+        words += f" {_band_words(feature, (rate or size) / feature.block)} {'Hz' if rate else 'cycles a window'}"
+    return words if feature.block == 1 else f"{words}, in means of {feature.block}"
 
 
 def passband(feature: Feature) -> tuple[float, float]:
-    """Where the filter lets through at least half the power of its best frequency, in cycles a sample."""
+    """Where the filter lets through at least half the power of its best frequency, in cycles a block."""
     frequency, damping = feature.coefficients
     # The filter is linear, so its step on unit vectors gives its matrices.
     entry, *columns = (filter_step(x, low, band, frequency, damping) for x, low, band in np.eye(3))

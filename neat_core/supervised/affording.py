@@ -27,7 +27,7 @@ class Purse:
         assert windows
         check_size(windows.size)
         links = min(1 + LINKS_AN_OUTPUT * outputs, MOST_LINKS) * settings.ensemble
-        self._costs = FeatureCosts(channels, windows.size, windows.stride, settings.unknown_share != 0, links)
+        self._costs = FeatureCosts(channels, windows, settings, links)
         self._allowed = budget.for_features(besides_features(settings, windows, len(channels), outputs))
         lack = self._costs.total([Feature("mean", Source((0,), (WEIGHT_UNIT,)))]) - self._allowed
         if (lack > 0).any():

@@ -10,6 +10,7 @@ from neat_core.data.dataset import Dataset
 from neat_core.data.evolved import with_features
 from neat_core.evaluator import Evaluator, Handle
 from neat_core.integer.budget import Budget
+from neat_core.integer.feature_costs import wants_blocks
 from neat_core.settings.schema import Settings
 from neat_core.signals.features import Channel, Feature, FeatureSet
 from neat_core.signals.kernel import feature_values
@@ -153,7 +154,7 @@ class FeatureSearch:
         return self._disagreement.appended_to(wholes) if self._disagreement else wholes
 
     def _candidates(self) -> list[Feature]:
-        variation = Variation(self._allowed, self._size, self._random)
+        variation = Variation(self._allowed, self._size, self._random, wants_blocks(self._settings.model))
 
         def candidate() -> Feature:
             if not self._features or self._random.random() < RANDOM_SHARE:

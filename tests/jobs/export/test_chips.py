@@ -18,7 +18,7 @@ from tests.integers import as_given, expected, extreme, table_model, window_mode
 pytestmark = pytest.mark.system
 
 CASES = {
-    "evolved": lambda: window_model(1, size=40, stride=25, features=14),
+    "evolved": lambda: window_model(1, size=50, stride=35, features=14),
     "a ring": lambda: window_model(2, size=30, stride=2, features=6, classes=2),
     "statistics": lambda: window_model(3, features=0, members=2, hidden=2),
     "wild filters": lambda: window_model(5, size=40, stride=45, is_wild=True, classes=0),

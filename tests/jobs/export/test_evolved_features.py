@@ -14,7 +14,7 @@ from neat_core.data.dataset import Column, Target
 from neat_core.data.encoding import Encoding, Input
 from neat_core.data.reading import Recipe
 from neat_core.data.tiles import TargetScale
-from neat_core.signals.features import Channel, Feature, FeatureSet, Source
+from neat_core.signals.features import BLOCKS, Channel, Feature, FeatureSet, Source
 from neat_core.signals.poolings import FILTERS, POOLINGS, Pooling
 from neat_core.signals.windows import WindowSettings
 from neat_core.signals.words import named
@@ -25,7 +25,7 @@ from tests.models import logits
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-SIZE, UNREAD = 40, 1
+SIZE, UNREAD = 43, 1
 ALONE, MIX, LENGTH = Source((2,), (8,)), Source((0, 2, 3), (8, -4, 2)), Source((0, 3))
 
 
@@ -54,7 +54,7 @@ def every_kind():
     for index, (pooling, kind) in enumerate((pooling, kind) for pooling in POOLINGS for kind in FILTERS):
         partner = sources[(index + 1) % 3] if POOLINGS[pooling].has_partner else None
         coefficients = (0, 0) if kind == "none" else (800 + 70 * index, 3000)
-        features.append(Feature(pooling, sources[index % 3], partner, kind, *coefficients))
+        features.append(Feature(pooling, sources[index % 3], partner, kind, *coefficients, BLOCKS[index // 3 % 4]))
     return features
 
 
@@ -108,7 +108,7 @@ def test_the_python_file_computes_features_in_the_layout_of_the_header(tmp_path)
     assert module["CHANNELS"] == list(AWKWARD_NAMES[2:6])
     assert module["predict"](cases[:0]).shape == (0,)
     for wrong in cases.transpose(0, 2, 1), {"x": [1.0]}:
-        with pytest.raises(ValueError, match=r"\(cases, 4, 40\)"):
+        with pytest.raises(ValueError, match=r"\(cases, 4, 43\)"):
             module["predict"](wrong)
 
 
@@ -122,9 +122,10 @@ def test_a_regression_on_the_level_of_a_float_channel_with_an_offset_agrees(run,
 
 
 @every_export
-def test_an_infinite_sample_gets_no_answer(run, tmp_path):
-    model, cases = model_of([Feature("spread", ALONE)]), hard_cases()[-2:]
-    cases[0, 2, 9] = -np.inf
+@pytest.mark.parametrize("time", [9, SIZE - 1], ids=["in a block", "after the last block"])
+def test_an_infinite_sample_gets_no_answer(run, time, tmp_path):
+    model, cases = model_of([Feature("spread", ALONE, block=4)]), hard_cases()[-2:]
+    cases[0, 2, time] = -np.inf
     if run is by_python:
         with pytest.raises(ValueError, match="infinite"):
             run(model, cases, tmp_path)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from jobs.export import integer
+from jobs.export import c, integer
 from jobs.export.self_test import SelfTest
 from neat_core.integer.costs import cost_of
 from neat_core.integer.model import IntegerModel
@@ -44,10 +44,22 @@ def test_random_models_and_extreme_samples_are_clean_under_the_sanitizers(seed, 
     assert_agrees(*random_case(seed), seed, tmp_path)
 
 
-def test_a_very_short_stride_keeps_a_ring_and_compiles_as_c_plus_plus(tmp_path):
-    model, signal = window_model(1, size=30, stride=2)
-    assert IntegerModel.like(model).program.windows.ring_length == 29
+def test_a_very_short_stride_keeps_a_ring_for_every_block_and_compiles_as_c_plus_plus(tmp_path):
+    model, signal = window_model(1, size=101, stride=2, features=20)
+    steps = IntegerModel.like(model).program.windows
+    assert steps.ring_length == 100
+    assert [stage.block for stage in steps.stages if stage.sources] == [1, 2, 4, 8]
     assert_agrees(model, signal, 1, tmp_path, "c++")
+
+
+@pytest.mark.parametrize("export", [integer.export, c.export])
+def test_an_answer_that_is_no_class_has_an_empty_name(export, tmp_path):
+    (tmp_path / "model.h").write_bytes(export(table_model(0)[0]))
+    source = """#include <stdio.h>
+        #include "model.h"
+        int main(void) { return printf("[%s%s]", model_class_name(-2), model_class_name(MODEL_CLASSES)) < 0; }
+    """
+    assert compile_and_run(tmp_path, source, language="sanitized c") == b"[]"
 
 
 def test_the_header_has_no_floats_and_includes_only_stdint():

@@ -17,7 +17,7 @@ from neat_core.signals.windows import WindowSettings, window_statistics
 from tests.integers import NAMES, STATISTICS, table_model, window_model
 
 CASES = {
-    "evolved": lambda: window_model(1, size=64, features=80, hidden=0),
+    "evolved": lambda: window_model(1, size=100, features=80, hidden=0),
     "statistics": lambda: window_model(3, features=0, hidden=7),
     "an ensemble on a table": lambda: table_model(5, members=3, hidden=4),
     "two classes": lambda: table_model(1, classes=2, hidden=7),
@@ -48,6 +48,14 @@ def test_window_statistics_keep_a_small_signal_on_a_large_offset():
     steps = WindowSteps.of(features, 50, 50).values({0: Conversion.of(span).samples(signal, starts)}, starts)
     found = [own * feature.value.unit + feature.value.offset for own, feature in zip(steps, features, strict=True)]
     np.testing.assert_allclose(found, window_statistics(signal, starts, 50, STATISTICS), atol=0.005, rtol=0)
+
+
+def test_the_mean_of_a_block_keeps_its_fraction_of_a_count():
+    span = Span(0, 1, is_int16=True)
+    feature = FeatureBuilder([Channel("x", 0, 1, span)], 17).steps_of(Feature("maximum", Source((0,), (8,)), block=8))
+    samples = np.int16([0] * 13 + [1] * 4)  # the last fills no block
+    [[steps]] = WindowSteps.of([feature], 17, 17).values({0: samples}, np.array([0]))
+    assert steps * feature.value.unit + feature.value.offset == pytest.approx(3 / 8, abs=1e-3)
 
 
 def test_whole_numbers_are_given_as_they_are_and_others_get_a_scale():

@@ -1,12 +1,15 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from neat_core.data.reading import Recipe
 from neat_core.signals.features import Channel, Feature, FeatureSet, Source
 from neat_core.signals.kernel import feature_values
 from neat_core.signals.poolings import FILTERS, POOLINGS
+from neat_core.signals.windows import WindowSettings
 from neat_core.signals.words import describe, named, passband
 from tests.signals import CHANNELS, random_features, reference
 
@@ -17,11 +20,11 @@ def values_of(features, signal, starts, size):
     return feature_values(features, CHANNELS, dict(zip("abc", signal, strict=True)), np.array(starts), size)
 
 
-@pytest.mark.parametrize("size", [1, 2, 50])
+@pytest.mark.parametrize("size", [1, 2, 101])
 def test_the_kernel_agrees_with_a_plain_reference_for_every_kind(size):
     random, features = np.random.default_rng(0), random_features(300, size)
     assert {each.pooling for each in features} == set(POOLINGS) and {each.filter for each in features} == set(FILTERS)
-    signal = np.where(random.random((3, 200)) < 0.1, np.nan, random.normal(2, 1, (3, 200))).astype(np.float32)
+    signal = np.where(random.random((3, 250)) < 0.1, np.nan, random.normal(2, 1, (3, 250))).astype(np.float32)
     found = values_of(features, signal, np.arange(0, 140, 2), size)
     for window in 0, 63, 69:
         expected = [reference(each, CHANNELS, signal[:, 2 * window : 2 * window + size]) for each in features]
@@ -51,11 +54,18 @@ def test_variation_gives_only_features_that_a_model_file_accepts(size):
         (Feature("median", A), "unknown pooling"),
         (Feature("correlation", A, None, "band", 1000, 1000), "do not fit its pooling"),
         (Feature("energy", A, None, "band", 8000, 8000), "unstable"),
+        (Feature("mean", A, block=3), "block"),
     ],
 )
 def test_a_feature_that_the_kernel_could_not_compute_is_refused(feature, problem):
     with pytest.raises(ValidationError, match=problem):
         FeatureSet(channels=CHANNELS, by_name={"x": feature})
+
+
+def test_a_block_that_no_window_fills_is_refused():
+    evolved = FeatureSet(channels=CHANNELS, by_name={"x": Feature("mean", A, block=8)})
+    with pytest.raises(ValidationError, match="longer than the window"):
+        Recipe(windows=WindowSettings(size=7), features=evolved)
 
 
 def test_the_band_in_a_features_name_is_the_one_that_it_hears():
@@ -70,6 +80,8 @@ def test_words_give_a_mix_in_the_channels_own_units_and_a_band_in_hertz():
     feature = Feature("energy", Source((0, 1), (8, -8)), None, "band", 1400, 2000)
     assert describe(feature, CHANNELS, 100, 50) == "energy of a − 0.5 b between 2.24 and 3.68 Hz"
     assert describe(Feature("mean", Source((0, 1, 2))), CHANNELS, 100, None) == "mean of the length of (a, b, c)"
+    slow = replace(feature, block=4)
+    assert describe(slow, CHANNELS, 100, 200) == "energy of a − 0.5 b between 2.24 and 3.68 Hz, in means of 4"
     twins = [Feature("correlation", A, B, "band", 1400, damping) for damping in (2000, 2001)]
     first, second = named(twins, CHANNELS, 100, None)
     assert first.endswith("cycles a window") and second == f"{first} (2)"

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -12,6 +14,7 @@ from neat_core.integer.program import Program
 from neat_core.model.model import Model
 from neat_core.settings.schema import Settings
 from neat_core.signals.features import Feature, Source
+from neat_core.signals.windows import WindowSettings
 from neat_core.supervised.budgeting import for_budget, within_budget
 from neat_core.supervised.folds import open_search
 from neat_core.supervised.readout import standardised
@@ -26,16 +29,19 @@ def cells_and_labels():
 
 
 def test_features_pay_once_for_what_they_share():
-    costs = FeatureCosts(window_model(0)[0].recipe.features.channels, 100, 50, has_limits=True, links=0)
+    channels = window_model(0)[0].recipe.features.channels
+    costs = FeatureCosts(channels, WindowSettings(size=100, stride=50), Settings().model, links=0)
     source = Source((0,), (8,))
     energy, pitch = (Feature(pooling, source, None, "band", 1200, 3008) for pooling in ("energy", "pitch"))
     elsewhere = Feature("energy", source, None, "band", 2400, 3008)
     _, ram, operations = costs.total([energy, pitch]) - costs.total([pitch])
     assert ram == 2  # its slot
-    assert operations < 100
+    assert operations < 150
     _, ram, operations = costs.total([elsewhere, pitch]) - costs.total([pitch])
     assert ram == 2 + 2 * 3 * 4  # and for two windows, a filter and a sum
     assert 2000 < operations < 4000
+    slow, other = (replace(each, block=4) for each in (pitch, elsewhere))
+    assert 500 < (costs.total([slow, other]) - costs.total([slow]))[2] < 1000
 
 
 @pytest.mark.parametrize("make", [window_model, table_model])
@@ -93,6 +99,7 @@ def test_features_evolve_within_a_budget_and_find_the_tones():
     flash, ram, _ = cost_of(Program.of(model))
     assert 1900 < flash <= 2300
     assert ram <= 400
+    assert {feature.block for feature in model.recipe.features.by_name.values()} == {1}
     assert np.mean(model.predict_proba(X[180:]).argmax(axis=1) == labels[180:]) > 0.9
 
 
@@ -101,4 +108,5 @@ def test_a_regression_finds_the_pitch_within_a_budget_of_operations():
     settings = {"model.max_operations": 12_000, "features.rounds": 2, "data.folds": 1}
     regressor = NEATRegressor(generations=3, random_state=0, settings=settings).fit(X[:180], 1.0 * labels[:180])
     assert cost_of(Program.of(regressor.model_)).operations <= 12_000
+    assert max(feature.block for feature in regressor.model_.recipe.features.by_name.values()) > 1
     assert regressor.score(X[180:], labels[180:]) > 0.8
