@@ -23,8 +23,8 @@ from neat_core import Search, evolve
 GENERATIONS = 200
 
 
-def peer_config(population, bias_deviation=1.0, hidden=1, start="partial_direct 0.5"):
-    """The values of neat-python's own example for a single pole."""
+def peer_config(population, bias_deviation=1.0, hidden=1, start="partial_direct 0.5", **changes):
+    """The values of neat-python's own example for a single pole, with changes to any of its keys."""
     genome = {
         "num_inputs": 4, "num_outputs": 1, "num_hidden": hidden, "initial_connection": start, "feed_forward": True,
         "conn_add_prob": 0.2, "conn_delete_prob": 0.2, "node_add_prob": 0.2, "node_delete_prob": 0.2,
@@ -47,7 +47,12 @@ def peer_config(population, bias_deviation=1.0, hidden=1, start="partial_direct 
     }  # fmt: skip
     with tempfile.NamedTemporaryFile("w") as file:
         for section, values in sections.items():
-            print(f"[{section}]", *(f"{key} = {value}" for key, value in values.items()), sep="\n", file=file)
+            print(
+                f"[{section}]",
+                *(f"{key} = {changes.get(key, value)}" for key, value in values.items()),
+                sep="\n",
+                file=file,
+            )
         file.flush()
         parts = neat.DefaultGenome, neat.DefaultReproduction, neat.DefaultSpeciesSet, neat.DefaultStagnation
         return neat.Config(*parts, file.name)

@@ -6,6 +6,7 @@ from pathlib import Path
 from jobs.job_text import read_text
 from neat_core.errors import InputError
 from neat_core.names import nearest, shown
+from neat_core.objectives.settings import PRESET
 from neat_core.settings.presets import Values, nested
 from neat_core.settings.schema import TrainingSettings, merged
 
@@ -36,6 +37,7 @@ _ACTIVATIONS = {name: name for name in ("elu", "gaussian", "relu", "sigmoid", "s
     "clamped-linear": "clamped",
     "absolute": "abs",
 }
+_RECURRENCE = {"disallowed": False, "best_guess": True, "lazy": True}
 _SPARSE_DENSITY = 0.25
 _ENTRY = re.compile(r"((?:\\.|[^\\=:\s])*)\s*[=:]?\s*(.*)")
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f"}
@@ -82,16 +84,41 @@ def _unescaped(text: str) -> str:
 
 def _translated(keys: dict[str, str]) -> Translation:
     """Each key that is understood is removed from `keys`."""
-    if (recurrent := keys.pop("recurrent", "disallowed")).lower() != "disallowed":
-        raise InputError(f"recurrent is {shown(recurrent)}, but networks here have no cycles. Set it to disallowed.")
     settings: Translation = {ours: keys.pop(theirs) for theirs, ours in COUNTERPARTS.items() if theirs in keys}
     if re.fullmatch(r"-\d{1,19}", seed := str(settings.get("seed"))):
         settings["seed"] = int(seed) % 2**63  # Java's seeds have a sign
     if (is_full := _flag(keys, "initial.topology.fully.connected")) is not None:
         settings["start.density"] = 1.0 if is_full else _SPARSE_DENSITY
+    settings |= _recurrence(keys) | _weight_limit(keys) | _activations(keys)
+    if "objective.function" in keys:
+        return settings | _objective(keys)
+    if settings["network.recurrent"]:
+        raise InputError(
+            "recurrent networks need a fitness function, and cannot learn a table. Set recurrent=disallowed, or "
+            "name a Python function in place of training.file, as in objective.function=module:function."
+        )
     by_error = _flag(keys, "owas-classifier-neat-lins.target.mae")
     settings["evolution.fitness"] = "absolute_error" if by_error else "accuracy"
-    return settings | _data(keys) | _weight_limit(keys) | _activations(keys) | _backpropagation(keys)
+    return settings | _data(keys) | _backpropagation(keys)
+
+
+def _recurrence(keys: dict[str, str]) -> Translation:
+    policy = keys.pop("recurrent", "disallowed")
+    if policy.lower() not in _RECURRENCE:
+        raise InputError(f"recurrent must be disallowed, best_guess or lazy, not {shown(policy)}.")
+    return {"network.recurrent": _RECURRENCE[policy.lower()]}
+
+
+def _objective(keys: dict[str, str]) -> Translation:
+    """`objective.function` is our own key, since YAHNI names a Java class."""
+    if "training.file" in keys:
+        raise InputError("Give either objective.function or training.file, not both.")
+    settings: Translation = {"preset": PRESET, "objective.function": keys.pop("objective.function")}
+    for theirs, ours in ("stimulus.size", "objective.inputs"), ("response.size", "objective.outputs"):
+        if theirs not in keys:
+            raise InputError(f"{theirs} must be given.")
+        settings[ours] = keys.pop(theirs)
+    return settings
 
 
 def _flag(keys: dict[str, str], key: str) -> bool | None:

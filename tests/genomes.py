@@ -8,6 +8,7 @@ from neat_core.evolution.ask_tell import Evolution
 from neat_core.genome.arrays import LINK, NODE, Genome, Population
 from neat_core.network.loss import TARGET_KINDS
 from neat_core.network.scoring import Rows
+from neat_core.objectives.settings import SearchSettings
 from neat_core.settings.presets import merged
 from neat_core.settings.schema import Settings
 from neat_core.simd.activations import ACTIVATION_NAMES
@@ -35,10 +36,10 @@ def settings(**sections):
 
 def genome(inputs, outputs, links, hidden=(), biases=None):
     """From (source, target, weight) or (source, target, weight, innovation), and hidden activations by name."""
-    genes = [(link[3] if len(link) > 3 else -1, *link[:3], True) for link in links]
+    genes = [(link[3] if len(link) > 3 else -1, *link[:3], True, False) for link in links]
     kinds = [*map(ACTIVATION_NAMES.index, hidden), *[0] * outputs]
     ids = [*range(100, 100 + len(hidden)), *range(inputs, inputs + outputs)]
-    nodes = list(zip(ids, biases or [0] * len(ids), kinds, strict=True))
+    nodes = list(zip(ids, biases or [0] * len(ids), kinds, [0] * len(ids), strict=True))
     return Genome(np.array(genes, LINK), np.array(nodes, NODE), inputs, outputs)
 
 
@@ -79,6 +80,38 @@ def oracle_outputs(network, x, weights=None, biases=None):
     return np.array(values[-network.outputs :]).T
 
 
+def oracle_steps(network, sequence):
+    """A recurrent genome's outputs in float64, from (steps, episodes, inputs) to (steps, episodes, outputs)."""
+    links = network.links[network.links["enabled"]]
+    before = np.zeros((network.inputs + len(network.nodes), sequence.shape[1]))
+    answers = []
+    for rows in sequence:
+        now = list(rows.T.astype(np.float64))
+        for slot, node in enumerate(network.nodes, network.inputs):
+            total = np.full(len(rows), float(node["bias"]))
+            for link in links[links["target"] == slot]:
+                total += link["weight"] * (before if link["delayed"] else now)[link["source"]]
+            decay = np.exp(-1 / float(node["time_constant"])) if node["time_constant"] else 0
+            now.append(decay * before[slot] + (1 - decay) * ORACLE[ACTIVATION_NAMES[node["activation"]]](total))
+        before = np.clip(now, -1e6, 1e6)
+        answers.append(np.transpose(now[-network.outputs :]))
+    return np.array(answers)
+
+
+def drifted_with_memory(inputs, outputs, size=20):
+    """Recurrent genomes with small weights and no jumps, so that their loops do not magnify rounding."""
+    values = SearchSettings(
+        preset="classic", objective={"inputs": inputs, "outputs": outputs}, evolution={"population": size},
+        mutation=RESTLESS | {"add_delayed_connection": 0.7, "add_delay_line": 0.4, "change_time_constant": 0.7},
+        network={"recurrent": True, "weight_limit": 0.6, "activations": sorted(set(ACTIVATION_NAMES) - {"step"})},
+        start={"density": 0.4},
+    )  # fmt: skip
+    evolution, random = Evolution(inputs, outputs, values), np.random.default_rng(0)
+    for _ in range(15):
+        evolution.tell(evolution.ask().population, random.random(size))
+    return evolution.ask().population
+
+
 def oracle_log_probabilities(outputs):
     logits = np.c_[outputs, np.zeros(len(outputs))] if outputs.shape[1] == 1 else outputs
     return logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
@@ -97,13 +130,12 @@ def assert_valid(network):
     links, nodes, inputs, outputs = network
     slots, enabled = inputs + len(nodes), links[links["enabled"]]
     assert (links["source"] >= 0).all() and (links["target"] >= inputs).all() and (links["target"] < slots).all()
-    assert (links["source"] < links["target"]).all(), "a link leads backward, so there may be a cycle"
-    assert len(set(zip(links["source"], links["target"], strict=True))) == len(links)
+    assert (links["source"] < np.where(links["delayed"], slots, links["target"])).all(), "there may be a cycle"
+    assert len(set(zip(links["source"], links["target"], links["delayed"], strict=True))) == len(links)
     assert len(set(nodes["id"])) == len(nodes)
     reaching = set(range(slots - outputs, slots))
-    for link in np.sort(enabled, order="source")[::-1]:
-        if link["target"] in reaching:
-            reaching.add(link["source"])
+    for _ in nodes:
+        reaching |= set(enabled["source"][np.isin(enabled["target"], list(reaching))])
     assert reaching >= set(range(inputs, slots)), "a hidden node leads nowhere"
     assert min(reaching) < inputs, "no input reaches an output"
 

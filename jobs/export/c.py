@@ -8,7 +8,7 @@ from jobs.export import c_signals
 from jobs.export.answers import UNKNOWN
 from jobs.export.c_text import check_prefix, double, fingerprint, number, statements, string, unsigned, wrapped
 from jobs.export.formulas import Term, activation_formula, input_formula, multiplications_in, parameters_of
-from jobs.export.source import render, sample_rate
+from jobs.export.source import lowered_networks, remembered_slots, render, sample_rate
 from neat_core.model.channels import window_channels
 from neat_core.model.model import Model
 from neat_core.simd.activations import ACTIVATION_NAMES
@@ -23,7 +23,9 @@ class Cost(NamedTuple):
 
 
 def cost(model: Model) -> Cost:
-    activations = np.concatenate([network.nodes["activation"] for network in model.networks])
+    networks = lowered_networks(model)
+    connections = sum(len(network.links) for network in networks)
+    activations = np.concatenate([network.nodes["activation"] for network in networks])
     in_activation = np.array([multiplications_in(activation_formula(name)) for name in ACTIVATION_NAMES])
     in_input = {kind: multiplications_in(input_formula(kind)) for kind in _kinds(model)}
     in_formulas = in_activation[activations].sum() + sum(in_input[each.kind] for each in model.encoding.inputs)
@@ -32,8 +34,8 @@ def cost(model: Model) -> Cost:
     in_features = c_signals.multiplications(model)
     table_bytes = c_signals.table_bytes(model)
     return Cost(
-        weight_bytes=4 * (model.connections + len(activations)),
-        multiplications=int(model.connections + in_formulas + in_answers + in_features),
+        weight_bytes=4 * (connections + len(activations)),
+        multiplications=int(connections + in_formulas + in_answers + in_features),
         stack_bytes=4 * _slots(model) + (c_signals.STATE_BYTES if table_bytes else 0),
         table_bytes=table_bytes,
         buffer_bytes=_buffer_bytes(model),
@@ -43,7 +45,7 @@ def cost(model: Model) -> Cost:
 def export(model: Model, prefix: str = "model") -> bytes:
     check_prefix(prefix)
     encodings = {kind: input_formula(kind) for kind in _kinds(model)}
-    codes = np.unique(np.concatenate([network.nodes["activation"] for network in model.networks]))
+    codes = np.unique(np.concatenate([network.nodes["activation"] for network in lowered_networks(model)]))
     activations = [ACTIVATION_NAMES[code] for code in codes]
     return render(
         "model.h.jinja",
@@ -74,6 +76,8 @@ def _sizes(model: Model) -> dict[str, int | str]:
     sizes: dict[str, int | str] = {"FEATURES": len(model.encoding.columns)}
     sizes["CLASSES" if target.classes else "TARGETS"] = len(target.classes or target.columns)
     sizes["UNKNOWN"] = f"({UNKNOWN})"
+    if model.recurrent:
+        sizes["STATE_SIZE"] = len(remembered_slots(model))
     if windows:
         channels = window_channels(model)
         sizes |= {"CHANNELS": len(channels), "WINDOW_SIZE": windows.size, "WINDOW_STRIDE": windows.stride}
@@ -95,8 +99,8 @@ def _kinds(model: Model) -> list[str]:
 
 
 def _slots(model: Model) -> int:
-    """The inputs, the nodes of the largest member, and the zero that stands for the second of two classes."""
-    return len(model.encoding.inputs) + max(len(network.nodes) for network in model.networks) + 1
+    """The inputs and state, the nodes of the largest member, and the zero that stands for the second of two classes."""
+    return max(network.inputs + len(network.nodes) for network in lowered_networks(model)) + 1
 
 
 def _statements(formula: Term) -> list[str]:

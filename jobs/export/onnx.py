@@ -11,9 +11,10 @@ from jobs.export.formulas import activation_formula, input_formula, parameters_o
 from jobs.export.onnx_answers import prediction, smoothed
 from jobs.export.onnx_graph import Graph, Places, element_type
 from jobs.export.onnx_signals import features_of_windows
-from jobs.export.source import gap_numbers, network_inputs, sample_rate
+from jobs.export.source import gap_numbers, lowered_networks, network_inputs, remembered_slots, sample_rate
 from neat_core.genome.arrays import Genome
 from neat_core.genome.depths import depths
+from neat_core.genome.lowering import STATE_LIMIT
 from neat_core.model.channels import window_channels
 from neat_core.model.decision import Decision
 from neat_core.model.model import Model
@@ -27,7 +28,12 @@ def export(model: Model) -> bytes:
     classes = model.target.classes
     cells = _cells(graph, model)
     inputs = _encode(graph, cells, model)
-    members = [_run(graph, network, dict(inputs)) for network in model.networks]
+    remembered = remembered_slots(model)
+    inputs |= {len(inputs) + index: ("state", index) for index in range(len(remembered))}
+    members = []
+    for network in lowered_networks(model):
+        places = _run(graph, network, inputs)
+        members.append(graph.gather([places[slot] for slot in range(len(places) - network.outputs, len(places))]))
     if len(classes) == 2:  # the one output is the logit of the first class against the second
         members = [graph.add("Pad", logit, graph.constant([0, 0, 0, 1], np.int64)) for logit in members]
     if classes:
@@ -39,6 +45,10 @@ def export(model: Model) -> bytes:
     answer = graph.add("Where", _has_infinity(graph, cells), graph.constant(np.nan, _answer_type(model)), answer)
     shape: list[str | int] = ["rows", len(classes or model.target.columns)]
     outputs = [graph.output("probabilities" if classes else "values", answer, _answer_type(model), shape)]
+    if model.recurrent:
+        state = graph.gather([places[slot] for slot in remembered])
+        state = graph.add("Clip", state, graph.constant(-STATE_LIMIT), graph.constant(STATE_LIMIT))
+        outputs.append(graph.output("next_state", state, np.float32, ["rows", len(remembered)]))
     if model.novelty or model.decision != Decision():
         choices = prediction(graph, model, answer)
         outputs.append(graph.output("prediction", choices, np.int64, ["rows"]))
@@ -89,8 +99,10 @@ def _encode(graph: Graph, cells: str, model: Model) -> Places:
     return places
 
 
-def _run(graph: Graph, network: Genome, places: Places) -> str:
-    links, nodes, inputs, outputs = network
+def _run(graph: Graph, network: Genome, given: Places) -> Places:
+    """The places of all its slots, from those of its inputs."""
+    links, nodes, inputs, _ = network
+    places = dict(given)
     depth, activations = depths(network)[inputs:], nodes["activation"]
     for level, activation in sorted(set(zip(depth, activations, strict=True))):
         slots = inputs + np.flatnonzero((depth == level) & (activations == activation))
@@ -105,21 +117,23 @@ def _run(graph: Graph, network: Genome, places: Places) -> str:
         sums = graph.add("Gemm", values, graph.constant(weights), graph.constant(nodes["bias"][slots - inputs]))
         tensor = graph.apply(activation_formula(ACTIVATION_NAMES[activation]), {"x": sums})
         places |= {slot: (tensor, column) for column, slot in enumerate(slots.tolist())}
-    end = inputs + len(nodes)
-    return graph.gather([places[slot] for slot in range(end - outputs, end)])
+    return places
 
 
-def _input(model: Model) -> Any:
+def _inputs(model: Model) -> list[Any]:
     kind, windows = element_type(model.dtype), model.recipe.windows
     if windows and model.recipe.features:
-        return helper.make_tensor_value_info("windows", kind, ["rows", len(window_channels(model)), windows.size])
-    return helper.make_tensor_value_info("features", kind, ["rows", len(model.encoding.columns)])
+        return [helper.make_tensor_value_info("windows", kind, ["rows", len(window_channels(model)), windows.size])]
+    features = helper.make_tensor_value_info("features", kind, ["rows", len(model.encoding.columns)])
+    if model.recurrent:
+        return [features, helper.make_tensor_value_info("state", kind, ["rows", len(remembered_slots(model))])]
+    return [features]
 
 
 def _package(graph: Graph, model: Model, outputs: list[Any]) -> Any:
     columns, target = model.encoding.columns, model.target
     package = helper.make_model(
-        helper.make_graph(graph.nodes, "model", [_input(model)], outputs, graph.constants),
+        helper.make_graph(graph.nodes, "model", _inputs(model), outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],
         ir_version=IR_VERSION,
         producer_name="neat-cluster",

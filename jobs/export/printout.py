@@ -1,6 +1,7 @@
 """What `export` says about what it has written."""
 
 from jobs.export import c
+from jobs.export.source import remembered_slots
 from neat_core.integer.costs import cost_of
 from neat_core.integer.program import Program
 from neat_core.model.model import Model
@@ -12,6 +13,8 @@ def float_lines(model: Model) -> list[str]:
         f"{cost.weight_bytes:,} bytes of weights, {cost.multiplications:,} multiplications a prediction, "
         f"{cost.stack_bytes:,} bytes of working memory on the stack."
     ]
+    if model.recurrent:
+        return [*lines, f"Its state takes another {4 * len(remembered_slots(model)):,} bytes for each episode."]
     if model.recipe.features:
         lines.append(f"These include the features, whose tables take another {cost.table_bytes:,} bytes.")
     elif model.recipe.windows:

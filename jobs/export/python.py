@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from jobs.export.formulas import Term, activation_formula, input_formula, parameters_of, spell_out
 from jobs.export.signals import PoolingFormula, Signals, step_formulas
-from jobs.export.source import ARITHMETIC, render
+from jobs.export.source import ARITHMETIC, lowered_networks, render
 from neat_core.data.recipes import gap_markers
-from neat_core.model.file import NodeEntry
 from neat_core.model.model import Model
+from neat_core.model.nodes import NodeEntry
 from neat_core.names import Names, folded, meaning
 from neat_core.signals.poolings import Sample
 from neat_core.simd.activations import ACTIVATION_NAMES
@@ -35,7 +35,7 @@ class _Function(NamedTuple):
 
 
 def export(model: Model) -> bytes:
-    codes = {code for network in model.networks for code in network.nodes["activation"]}
+    codes = {code for network in lowered_networks(model) for code in network.nodes["activation"]}
     formulas = {kind: input_formula(kind) for kind in sorted({each.kind for each in model.encoding.inputs})}
     activations = {ACTIVATION_NAMES[code]: activation_formula(ACTIVATION_NAMES[code]) for code in sorted(codes)}
     functions = {

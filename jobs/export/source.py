@@ -11,9 +11,11 @@ from jobs.export.signals import Signals
 from neat_core.data.encoding import Input
 from neat_core.data.recipes import gap_markers, source_columns
 from neat_core.data.sheet import Sheet
+from neat_core.genome.arrays import Genome
+from neat_core.genome.lowering import STATE_LIMIT, lowered
 from neat_core.model.channels import window_channels
-from neat_core.model.file import node_entries
 from neat_core.model.model import Model
+from neat_core.model.nodes import node_entries
 from neat_core.signals.features import LARGEST_SAMPLE
 from neat_core.signals.poolings import FILTERS
 
@@ -52,6 +54,16 @@ def network_inputs(model: Model) -> list[Input]:
     return [each.centered() if model.recipe.double else each for each in model.encoding.inputs]
 
 
+def lowered_networks(model: Model) -> list[Genome]:
+    """All feed-forward. That of a recurrent model reads its state as further inputs."""
+    return [lowered(network).network if model.recurrent else network for network in model.networks]
+
+
+def remembered_slots(model: Model) -> list[int]:
+    """Those of the lowered network whose values are the next state."""
+    return lowered(model.networks[0]).remembered.tolist() if model.recurrent else []
+
+
 def render(template: str, model: Model, **extras: Any) -> str:
     environment = Environment(
         loader=PackageLoader("jobs.export"),
@@ -73,7 +85,9 @@ def render(template: str, model: Model, **extras: Any) -> str:
         used=used,
         coded=[position for position in sorted(used) if model.encoding.columns[position].categories is not None],
         names=model.target.classes or model.target.columns,
-        networks=[node_entries(network) for network in model.networks],
+        networks=[node_entries(network) for network in lowered_networks(model)],
+        remembered=remembered_slots(model),
+        state_limit=STATE_LIMIT,
         windows=model.recipe.windows,
         rate=sample_rate(model),
         channels=window_channels(model),

@@ -8,6 +8,7 @@ from jobs.storage.records import PartRecord, SplitRecord, Start, Summary
 from jobs.text import words
 from neat_core.data.tiles import tiles_for
 from neat_core.evaluation.operation import Deciding
+from neat_core.evolution.memory import LONGEST_TIME, SHORTEST_TIME
 from neat_core.model.model import Model
 from neat_core.names import counted, listed
 from neat_core.settings.schema import GrowthSettings, TrainingSettings
@@ -27,10 +28,9 @@ def methods(job: Job, start: Start, summary: Summary, model: Model) -> str:
     version = start["versions"]["neat-cluster"]
     sentences = [f"The model was made with neat-cluster {version} (preset {job.preset}, seed {job.seed})."]
     if job.objective:
-        sentences.append(
-            f"A network's fitness was the mean of {counted(job.objective.trials, 'trial')} of {job.objective.function}."
-        )
-        sentences += _evolution(job, summary)
+        trials = counted(max(job.objective.trials, 1), "trial")
+        sentences.append(f"A network's fitness was the mean of {trials} of {job.objective.function}.")
+        sentences += [*_evolution(job, summary), *_memory(job)]
     else:
         used = summary.get("used", {})  # runs of format 1 lack it
         training = job.training.model_copy(update=used.get("training"))
@@ -124,6 +124,16 @@ def _evolution(job: Job, summary: Summary) -> Iterator[str]:
         f"at {job.species.target} species, for {generations}; it ended because "
         f"{summary['stop_reason']}. Hidden nodes could be {_joined(job.network.activations, 'or')}."
     )
+
+
+def _memory(job: Job) -> Iterator[str]:
+    if job.network.recurrent:
+        yield "Networks were recurrent: a link could be delayed by one call, and each trial began with a state of 0."
+        if job.mutation.change_time_constant:
+            yield (
+                f"Nodes could be continuous in time, with an evolved time constant from {SHORTEST_TIME:g} to "
+                f"{LONGEST_TIME:g} and a time step of {job.network.time_step:g}."
+            )
 
 
 def _training(training: TrainingSettings, growth: GrowthSettings) -> Iterator[str]:

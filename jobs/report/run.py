@@ -76,5 +76,7 @@ def _connections(model: Model) -> Table:
     for member, network in enumerate(model.networks, 1):
         hidden = [f"hidden {number + 1}" for number in range(first_output(network) - network.inputs)]
         names = [*input_names(model), *hidden, *output_names(model)]
-        rows += [(member, names[link["source"]], names[link["target"]], link["weight"]) for link in network.links]
+        for link in network.links:
+            source = names[link["source"]] + (", a call ago" if link["delayed"] else "")
+            rows.append((member, source, names[link["target"]], link["weight"]))
     return ("member", "from", "to", "weight"), rows

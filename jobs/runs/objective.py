@@ -62,7 +62,7 @@ def drive(run: Run, objective: JobObjective, function: FitnessFunction, evaluato
         "scored_on": "test",
         "scores": {
             "validation": {"trials": objective.trials, "fitness": finite(problem.fitness)},
-            "test": {"trials": objective.trials, "fitness": finite(problem.fresh_fitness())},
+            "test": {"trials": problem.fresh_trials, "fitness": finite(problem.fresh_fitness())},
         },
         "baselines": {},
         "front": [],

@@ -8,11 +8,12 @@ import numpy as np
 from neat_core.errors import InputError
 from neat_core.evolution.breeding import breed, first_population
 from neat_core.evolution.innovation import Innovations
+from neat_core.evolution.memory import MemoryRates, first_memory, mutate_memory
 from neat_core.evolution.mutation import Alleles, MutationRates
 from neat_core.evolution.species import SPECIES, Speciation, aged, offspring_shares, speciate
 from neat_core.evolution.state import State, population_from, population_state
 from neat_core.genome.arrays import Population
-from neat_core.settings.schema import NetworkSettings, Settings
+from neat_core.settings.schema import MutationSettings, NetworkSettings, Settings
 from neat_core.simd.activations import ACTIVATION_NAMES
 from neat_core.simd.random import Purpose, generator, genome_seeds
 
@@ -39,6 +40,11 @@ def alleles_of(network: NetworkSettings) -> Alleles:
     return Alleles(activations, network.initial_range or 0.0, network.weight_limit)
 
 
+def rates_of(mutation: MutationSettings) -> MutationRates:
+    rates = MutationRates(**mutation.model_dump(include=set(MutationRates._fields)))
+    return rates._replace(perturb_bias=rates.perturb_weight) if mutation.perturb_bias is None else rates
+
+
 class Evolution:
     def __init__(
         self,
@@ -52,7 +58,7 @@ class Evolution:
         start = settings.start
         size = settings.evolution.population
         self._alleles = alleles_of(settings.network)
-        self._rates = MutationRates(**settings.mutation.model_dump(include=set(MutationRates._fields)))
+        self._rates = rates_of(settings.mutation)
         self._innovations = Innovations()
         self._speciation = Speciation(np.zeros(0, SPECIES), np.nan, 0)
         hidden = 2 * inputs if start.hidden == "twice_inputs" else start.hidden
@@ -64,7 +70,11 @@ class Evolution:
                 "Lower evolution.population, start.hidden or start.density."
             )
         seeds = genome_seeds(settings.seed, Purpose.START, 0, size)
-        self._population = begin(first_population(inputs, hidden, outputs, start.density, self._alleles, seeds))
+        population = first_population(inputs, hidden, outputs, start.density, self._alleles, seeds)
+        if settings.network.recurrent:
+            seeds = genome_seeds(settings.seed, Purpose.FIRST_MEMORY, 0, size)
+            population = first_memory(population, self._alleles, seeds)
+        self._population = begin(population)
 
     def ask(self) -> Generation:
         return Generation(self.generation, self._population, len(self._speciation.species))
@@ -92,12 +102,22 @@ class Evolution:
         shares = offspring_shares(fitness, membership, alive, population.size - len(elites))
         couples = ranked[self._choose_parents(starts, sizes, shares)]
         couples = np.concatenate([np.stack([elites, elites], axis=1), couples])
-        seeds = genome_seeds(self.settings.seed, Purpose.BREED, self.generation, population.size)
-        self._population = breed(population, couples, len(elites), self._rates, self._alleles, seeds)
+        self._population = self._breed(population, couples, len(elites))
         self._speciation = speciation._replace(species=species[alive])
         self.generation += 1
         sizes_by_id = dict(zip(species["id"].tolist(), sizes.tolist(), strict=True))
         return Ranking(int(leaders[fitness[leaders].argmax()]), elites, species["id"][alive], sizes_by_id)
+
+    def _breed(self, parents: Population, couples: np.ndarray, elites: int) -> Population:
+        settings = self.settings
+        seeds = genome_seeds(settings.seed, Purpose.BREED, self.generation, parents.size)
+        children = breed(parents, couples, elites, self._rates, self._alleles, seeds)
+        if not settings.network.recurrent:
+            return children
+        chances = settings.mutation.model_dump(include=set(MemoryRates._fields))
+        rates = MemoryRates(**chances, time_step=settings.network.time_step)
+        seeds = genome_seeds(settings.seed, Purpose.MEMORY, self.generation, parents.size)
+        return mutate_memory(children, elites, rates, self._alleles, seeds)
 
     def _choose_parents(self, starts: np.ndarray, sizes: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """For each child, the ranks of its fitter and its other parent, from the top of one species."""

@@ -13,10 +13,9 @@ from neat_core.simd.random import Stream, below, open_stream, uniform
 @compiled
 def first_genome(inputs: int, hidden: int, outputs: int, density: float, alleles: Alleles, stream: Stream) -> Genome:
     """Join the inputs to the outputs, through a hidden layer if there is one, with a share of the possible links."""
-    nodes = np.empty(hidden + outputs, NODE)
+    nodes = np.zeros(hidden + outputs, NODE)
     for index in range(len(nodes)):
         nodes[index].id = inputs + index
-        nodes[index].bias = 0
         nodes[index].activation = random_activation(alleles, stream) if index < hidden else IDENTITY
     links = np.empty((inputs + outputs) * hidden if hidden else inputs * outputs, LINK)
     count = 0
@@ -64,6 +63,7 @@ def crossover(fitter: Genome, other: Genome, stream: Stream) -> Genome:
             if donor_node.id == node.id:
                 if uniform(stream) < 0.5:
                     node.bias, node.activation = donor_node.bias, donor_node.activation
+                    node.time_constant = donor_node.time_constant
                 break
     return without(child, np.zeros(len(child.links), np.bool_), copied(fitter)) if disabled_any else child
 

@@ -1,4 +1,4 @@
-"""Innovation numbers: one for each pair of nodes, for the whole run, in order of first appearance."""
+"""Innovation numbers: one for each pair of nodes, and another for its delayed link, for the whole run."""
 
 import numpy as np
 
@@ -65,6 +65,8 @@ def number_links(
                 continue
             spare[0] = links[position]
             pair = mix(id_at(genome, spare[0].source), id_at(genome, spare[0].target))
+            if spare[0].delayed:
+                pair = mix(pair, pair)
             place = _find(pair, pairs, index)
             if index[place] == UNNUMBERED:
                 index[place], pairs[count] = count, pair

@@ -7,6 +7,7 @@ import numpy as np
 from neat_core.genome.arrays import Genome, id_at
 from neat_core.genome.structure import first_output, random_pair, with_link, with_node, without
 from neat_core.simd.compiler import compiled, inlined, signed
+from neat_core.simd.lanes import WIDTH, exp, log, splat, sum_lanes
 from neat_core.simd.random import Stream, below, mix, normals, uniform
 
 ATTEMPTS = 20  # draws to find a suitable link or a free pair of nodes
@@ -21,8 +22,10 @@ class Alleles(NamedTuple):
 
 
 class MutationRates(NamedTuple):
-    perturb_weight: float  # for each weight and bias; the others are for each child
+    perturb_weight: float  # this and the next are for each gene; the others are for each child
+    perturb_bias: float
     perturb_deviation: float
+    perturb_spread: float
     reset_weight: float
     reset_all_weights: float
     add_connection: float
@@ -56,17 +59,26 @@ def random_activation(alleles: Alleles, stream: Stream) -> int:
 
 
 @compiled
+def random_factor(largest: float, stream: Stream) -> float:
+    """From 1 to `largest`, evenly on a logarithmic scale."""
+    return np.float64(sum_lanes(exp(log(splat(largest)) * splat(uniform(stream))))) / WIDTH
+
+
+@compiled
 def perturb_weights(genome: Genome, rates: MutationRates, alleles: Alleles, stream: Stream) -> Genome:
     links, nodes = genome.links, genome.nodes
     chosen = np.empty(len(links) + len(nodes), np.int64)
     count = 0
     for gene in range(len(chosen)):
         chosen[count] = gene
-        count += uniform(stream) < rates.perturb_weight
+        count += uniform(stream) < (rates.perturb_weight if gene < len(links) else rates.perturb_bias)
     noise = normals(stream, count)
+    deviation = rates.perturb_deviation
+    if rates.perturb_spread > 1:
+        deviation /= random_factor(rates.perturb_spread, stream)
     for index in range(count):
         gene = chosen[index]
-        change = rates.perturb_deviation * noise[index]
+        change = deviation * noise[index]
         if gene < len(links):
             links[gene].weight = limited(links[gene].weight + change, alleles)
         else:
@@ -96,7 +108,7 @@ def add_connection(genome: Genome, alleles: Alleles, stream: Stream) -> Genome:
     for _ in range(ATTEMPTS):
         source, target = random_pair(genome, stream)
         for link in genome.links:
-            if link.source == source and link.target == target:
+            if link.source == source and link.target == target and not link.delayed:
                 if link.enabled:
                     break
                 link.enabled = True
@@ -126,7 +138,7 @@ def add_node(genome: Genome, alleles: Alleles, stream: Stream) -> Genome:
     for _ in range(ATTEMPTS):
         link = genome.links[below(stream, len(genome.links))]
         source, target = signed(link.source), signed(link.target)
-        if link.enabled and source < first_output(genome):
+        if link.enabled and source < first_output(genome) and not link.delayed:
             link.enabled = False
             earliest = max(source + 1, genome.inputs)
             slot = earliest + below(stream, min(target, first_output(genome)) + 1 - earliest)
@@ -157,7 +169,7 @@ def remove_node(genome: Genome, stream: Stream) -> Genome:
 
 @compiled
 def mutate(genome: Genome, rates: MutationRates, alleles: Alleles, stream: Stream) -> Genome:
-    if rates.perturb_weight > 0:
+    if rates.perturb_weight > 0 or rates.perturb_bias > 0:
         genome = perturb_weights(genome, rates, alleles, stream)
     if uniform(stream) < rates.reset_weight:
         genome = reset_weight(genome, alleles, stream)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neat_core.genome.arrays import Population
+from neat_core.genome.arrays import LINK, NODE, Population
 
 State = dict[str, np.ndarray]
 
@@ -21,13 +21,21 @@ def population_state(name: str, population: Population) -> State:
 
 def population_from(state: State, name: str) -> Population:
     return Population(
-        links=np.array(state[f"{name}.links"]),
+        links=_completed(state[f"{name}.links"], LINK),
         link_starts=np.array(state[f"{name}.link_starts"]),
-        nodes=np.array(state[f"{name}.nodes"]),
+        nodes=_completed(state[f"{name}.nodes"], NODE),
         node_starts=np.array(state[f"{name}.node_starts"]),
         inputs=int(state[f"{name}.inputs"]),
         outputs=int(state[f"{name}.outputs"]),
     )
+
+
+def _completed(stored: np.ndarray, kind: np.dtype) -> np.ndarray:
+    """Older checkpoints lack the fields of recurrent genomes."""
+    genes = np.zeros(len(stored), kind)
+    for field in stored.dtype.names or ():
+        genes[field] = stored[field]
+    return genes
 
 
 def within(name: str, state: State) -> State:

@@ -2,6 +2,8 @@
 
 A *slot* is a position in a genome's evaluation order: the inputs, the hidden nodes, then the outputs. A link
 always leads to a later slot, so no genome has a cycle. Every hidden node reaches an output, and some input does.
+
+Only a recurrent genome has *delayed* links, which read the last call's value of any slot, and time constants.
 """
 
 from collections.abc import Sequence
@@ -11,8 +13,11 @@ import numpy as np
 
 from neat_core.simd.compiler import compiled, entry
 
-LINK = np.dtype([("innovation", "i4"), ("source", "i4"), ("target", "i4"), ("weight", "f4"), ("enabled", "?")])
-NODE = np.dtype([("id", "i8"), ("bias", "f4"), ("activation", "u1")])
+LINK = np.dtype(
+    [("innovation", "i4"), ("source", "i4"), ("target", "i4"), ("weight", "f4"), ("enabled", "?"), ("delayed", "?")]
+)
+# A time constant counts calls. With 0, the node takes its new value at once.
+NODE = np.dtype([("id", "i8"), ("bias", "f4"), ("activation", "u1"), ("time_constant", "f4")])
 UNNUMBERED = -1  # the innovation of a new link, until its genome has been scored
 
 

@@ -15,6 +15,7 @@ def set_link(links: np.ndarray, index: int, source: int, target: int, weight: fl
     link.target = target
     link.weight = weight
     link.enabled = True
+    link.delayed = False
 
 
 @compiled
@@ -37,6 +38,7 @@ def with_node(genome: Genome, slot: int, node_id: int, activation: int) -> Genom
     node.id = node_id
     node.bias = 0
     node.activation = activation
+    node.time_constant = 0
     return Genome(links, nodes, genome.inputs, genome.outputs)
 
 

@@ -104,8 +104,13 @@ class _Panel:
         connections = f"Connections: {total:,}"
         if len(self.links) < total:
             connections += f", of which the {len(self.links):,} strongest are drawn"
+        if self.links["delayed"].any():
+            connections += ". Dashed ones are delayed"
+        hidden = f"Hidden nodes: {self.first_output - self.network.inputs:,}"
+        if self.network.nodes["time_constant"].any():
+            hidden += ". Ringed nodes have a time constant"
         return (
-            f'<text y="14" fill="{SOFT}">{member}Hidden nodes: {self.first_output - self.network.inputs:,}.</text>'
+            f'<text y="14" fill="{SOFT}">{member}{hidden}.</text>'
             f'<text y="{14 + ROW}" fill="{SOFT}">{connections}.</text>'
             f'<g fill="none">{"".join(self._paths())}</g><g fill="{INK}">{"".join(map(self._node, self.places))}</g>'
         )
@@ -148,11 +153,16 @@ class _Panel:
             (x0, y0), (x1, y1) = self.places[source], self.places[target]
             bend = (x1 - x0) / 2
             start, end = (x0 + bend, x1 - bend) if bend else (x0 - 40, x1 - 40)  # an output may read another
+            lift, dashes = 0, ""
+            if link["delayed"]:  # it leaves to the right and arrives from the left, in an arc clear of a prompt twin
+                reach = max(bend, 26)
+                start, end = x0 + reach, x1 - reach
+                lift, dashes = 30 if bend >= 0 else 60, ' stroke-dasharray="5 3"'
             colour = NEGATIVE if link["weight"] < 0 else POSITIVE
             paths.append(
                 f'<path class="{self.key}{source} {self.key}{target}" stroke="{colour}" '
-                f'd="M{x0:.0f} {y0:.0f}C{start:.0f} {y0:.0f} {end:.0f} {y1:.0f} {x1:.0f} {y1:.0f}" '
-                f'stroke-width="{0.6 + 1.9 * share:.1f}" opacity="{floor + (0.85 - floor) * share:.2f}"/>'
+                f'd="M{x0:.0f} {y0:.0f}C{start:.0f} {y0 - lift:.0f} {end:.0f} {y1 - lift:.0f} {x1:.0f} {y1:.0f}" '
+                f'stroke-width="{0.6 + 1.9 * share:.1f}" opacity="{floor + (0.85 - floor) * share:.2f}"{dashes}/>'
             )
         return paths
 
@@ -170,6 +180,9 @@ class _Panel:
         if slot >= self.network.inputs:
             node = self.network.nodes[slot - self.network.inputs]
             facts.append(f"{ACTIVATION_NAMES[node['activation']]}, bias {node['bias']:.3g}")
+            if node["time_constant"]:
+                facts[-1] += f", time constant {node['time_constant']:.3g} calls"
+                shape += f'<circle r="7" fill="none" stroke="{INK}"/>'
         return (
             f'<g class="node {self.key}{slot}" transform="translate({x:.0f} {y:.0f})">'
             f'<title>{escape(": ".join(facts))}</title><circle class="reach" r="9" fill="none"/>{shape}</g>'

@@ -5,42 +5,25 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal, Self
 
-import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from neat_core.data.dataset import Column, Target
-from neat_core.data.encoding import Encoding, Input, shortest
+from neat_core.data.encoding import Encoding, Input
 from neat_core.data.reading import Recipe
 from neat_core.data.recipes import source_columns
 from neat_core.data.tiles import TargetScale
 from neat_core.errors import InputError
-from neat_core.genome.arrays import LINK, NODE, Genome
+from neat_core.genome.arrays import Genome
 from neat_core.model.decision import Calibration, Decision
+from neat_core.model.nodes import LARGEST, NodeEntry, Strict, genome_of, node_entries
 from neat_core.model.novelty import Novelty
 from neat_core.names import shown
-from neat_core.settings.schema import ActivationName
-from neat_core.simd.activations import ACTIVATION_NAMES
 
 FORMAT: Final = 2
 MAX_BYTES = 256_000_000
-_LARGEST = 3.4028235e38
-Float32 = Annotated[float, Field(ge=-_LARGEST, le=_LARGEST)]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
-class NodeEntry(_Strict):
-    """Slots count the inputs, then the network's nodes. The last nodes are the outputs."""
-
-    activation: ActivationName
-    bias: Float32
-    sources: list[Annotated[int, Field(ge=0)]]
-    weights: list[Float32]
-
-
-class ModelFile(_Strict):
+class ModelFile(Strict):
     format: Literal[1, 2]
     target: Target
     target_scale: TargetScale
@@ -51,6 +34,7 @@ class ModelFile(_Strict):
     novelty: Novelty | None = None
     decision: Decision = Decision()
     calibration: Calibration | None = None
+    recurrent: bool = False
 
     @classmethod
     def of(cls, encoding: Encoding, networks: tuple[Genome, ...], **others: Any) -> Self:
@@ -75,12 +59,13 @@ class ModelFile(_Strict):
         return {
             "target": self.target,
             "encoding": Encoding(self.columns, self.inputs),
-            "networks": tuple(_genome(nodes, len(self.inputs), self.target.outputs) for nodes in self.networks),
+            "networks": tuple(genome_of(nodes, len(self.inputs), self.target.outputs) for nodes in self.networks),
             "target_scale": self.target_scale,
             "recipe": self.recipe,
             "novelty": self.novelty,
             "decision": self.decision,
             "calibration": self.calibration,
+            "recurrent": self.recurrent,
         }
 
     @model_validator(mode="after")
@@ -148,6 +133,23 @@ class ModelFile(_Strict):
         return self
 
     @model_validator(mode="after")
+    def _remember_in_bounds(self) -> Self:
+        has_extras = self.target.classes or self.novelty or self.recipe != Recipe() or len(self.networks) > 1
+        if self.recurrent and has_extras:
+            raise ValueError("a recurrent model is one network for numeric targets, without a recipe or limits")
+        for nodes in self.networks:
+            if not self.recurrent and any(node.delayed_sources or node.time_constant for node in nodes):
+                raise ValueError("only a recurrent model has delayed sources and time constants")
+            for node in nodes:
+                sources = node.delayed_sources
+                is_past_end = max(sources, default=0) >= len(self.inputs) + len(nodes)
+                if is_past_end or _repeats(sources) or len(sources) != len(node.delayed_weights):
+                    raise ValueError("delayed sources must be different slots, each with one weight")
+            if any(node.time_constant and node.activation != "identity" for node in nodes[-self.target.outputs :]):
+                raise ValueError("an output with a time constant cannot have an activation")
+        return self
+
+    @model_validator(mode="after")
     def _judge_what_it_knows(self) -> Self:
         read = source_columns(Encoding(self.columns, self.inputs).used_columns, self.recipe)
         watchable = {column.name for column in read if column.categories is None or not self.recipe.windows}
@@ -188,26 +190,4 @@ def _repeats(items: Sequence[str | int]) -> bool:
 
 
 def _are_float32(numbers: Sequence[float]) -> bool:
-    return all(abs(number) <= _LARGEST for number in numbers)
-
-
-def node_entries(network: Genome) -> list[NodeEntry]:
-    return [_entry(network, node) for node in range(len(network.nodes))]
-
-
-def _entry(network: Genome, node: int) -> NodeEntry:
-    links = network.links[network.links["target"] == network.inputs + node]
-    return NodeEntry(
-        activation=ACTIVATION_NAMES[network.nodes["activation"][node]],
-        bias=shortest(network.nodes["bias"][node]),
-        sources=links["source"].tolist(),
-        weights=list(map(shortest, links["weight"])),
-    )
-
-
-def _genome(entries: list[NodeEntry], inputs: int, outputs: int) -> Genome:
-    nodes, links = [], []
-    for slot, entry in enumerate(entries, inputs):
-        nodes.append((slot, entry.bias, ACTIVATION_NAMES.index(entry.activation)))
-        links += [(-1, source, slot, weight, True) for source, weight in zip(entry.sources, entry.weights, strict=True)]
-    return Genome(np.array(links, LINK), np.array(nodes, NODE), inputs, outputs)
+    return all(abs(number) <= LARGEST for number in numbers)

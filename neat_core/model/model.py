@@ -45,6 +45,7 @@ class Model:
     novelty: Novelty | None = None  # without it, every row gets an answer
     decision: Decision = field(default_factory=Decision)
     calibration: Calibration | None = None
+    recurrent: bool = False  # only then may its one network have delayed links and time constants
 
     @classmethod
     def of(
@@ -53,6 +54,7 @@ class Model:
         """Keep of some genomes only what prediction needs."""
         enabled = members.links[members.links["enabled"]]
         used = np.unique(enabled["source"][enabled["source"] < members.inputs])
+        used = used if len(used) else np.zeros(1, np.int32)  # a model has an input, even if its answer is constant
         networks = []
         for index in range(members.size):
             links, nodes, inputs, outputs = members.genome(index)
@@ -113,8 +115,16 @@ class Model:
         """Of the features, and of numeric answers. The networks themselves always work in float32."""
         return np.float64 if self.recipe.double else np.float32
 
+    def refuse_memory(self, reason: str) -> None:
+        if self.recurrent:
+            raise InputError(
+                f"{reason}, but this model is recurrent: it keeps a state from one call to the next. Step it with "
+                "neat_core.Network.load, or export it in floating point, with --format c, python or onnx."
+            )
+
     def outputs(self, features: Features, rows: np.ndarray | None = None) -> np.ndarray:
         """float32 (rows, classes) of probabilities, or for regression (rows, targets) of the model's `dtype`."""
+        self.refuse_memory("A table's rows are answered each on its own")
         count = len(features) if rows is None else len(rows)
         answers = len(self.target.classes or self.target.columns)
         result = np.empty((count, answers), np.float32)

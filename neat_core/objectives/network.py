@@ -1,6 +1,6 @@
-"""A genome as a function that Python can call, quickly enough for one row at a time."""
+"""A genome as a function that Python can call."""
 
-from itertools import pairwise
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +13,16 @@ from neat_core.data.tiles import TargetScale
 from neat_core.errors import InputError
 from neat_core.genome.arrays import Genome, Population
 from neat_core.model.model import Model
-from neat_core.network.passes import blank
-from neat_core.simd.compiler import entry
-from neat_core.simd.lanes import WIDTH, activate, load, multiply_add, splat, store
+from neat_core.names import counted, shown
+from neat_core.network.terms import advance, answer, lowered_terms_of, terms_of
 
-UNFINISHED = -1  # in place of the activation, on every term of a node but its last
+_NO_EPISODES = np.zeros((0, 0), np.float32)
 
 
 class Network:
     """`network(row)` gives float32 (outputs,), and `network(rows)` gives (rows, outputs). Outputs are not squashed."""
+
+    recurrent = False
 
     def __init__(self, terms: np.ndarray, population: Population, index: int) -> None:
         self.inputs, self.outputs = population.inputs, population.outputs
@@ -32,17 +33,40 @@ class Network:
         rows = np.array(rows, np.float32, order="C")
         if rows.shape == self._row_shape:
             answers = np.empty(self.outputs, np.float32)
-            _answer(self._terms, rows, answers, 1)
+            answer(self._terms, rows, answers, 1)
             return answers
+        return self._call_on_batch(rows)
+
+    def run(self, sequence: Any) -> np.ndarray:
+        """A call for each step of (steps, inputs), or of (steps, episodes, inputs). The answers are stacked."""
+        sequence = np.array(sequence, np.float32, order="C")
+        if sequence.ndim not in (2, 3) or sequence.shape[-1] != self.inputs:
+            raise InputError(
+                f"run takes an array of shape (steps, {self.inputs}) or (steps, episodes, {self.inputs}), "
+                f"not {sequence.shape}."
+            )
+        answers = np.empty((*sequence.shape[:-1], self.outputs), np.float32)
+        if sequence.size:
+            self._run(sequence.ravel(), answers.ravel(), len(sequence), sequence[0].size // self.inputs)
+        return answers
+
+    def reset(self, episodes: Any = None) -> None:
+        """Forget all earlier calls, or only those of some episodes, given by their positions or by a mask."""
+
+    def _call_on_batch(self, rows: np.ndarray) -> np.ndarray:
         if rows.shape[1:] != self._row_shape:
             raise InputError(f"The network takes rows of {self.inputs} numbers, not an array of shape {rows.shape}.")
         answers = np.empty((len(rows), self.outputs), np.float32)
         if len(rows):
-            _answer(self._terms, rows.ravel(), answers.ravel(), len(rows))
+            self._run(rows.ravel(), answers.ravel(), 1, len(rows))
         return answers
 
+    def _run(self, rows: np.ndarray, answers: np.ndarray, steps: int, episodes: int) -> None:
+        answer(self._terms, rows, answers, steps * episodes)
+
     def __repr__(self) -> str:
-        return f"Network(inputs={self.inputs}, outputs={self.outputs}, connections={self.connections})"
+        memory = ", recurrent=True" if self.recurrent else ""
+        return f"Network(inputs={self.inputs}, outputs={self.outputs}, connections={self.connections}{memory})"
 
     @property
     def connections(self) -> int:
@@ -55,7 +79,8 @@ class Network:
         encoding = Encoding(columns, tuple(map(_unscaled, range(self.inputs))))
         target = Target("values", tuple(f"y{index}" for index in range(self.outputs)))
         genome = self._population.take([self._index])
-        return Model.of(genome, target, encoding, _unscaled_targets(self.outputs), Recipe())
+        model = Model.of(genome, target, encoding, _unscaled_targets(self.outputs), Recipe())
+        return replace(model, recurrent=self.recurrent)
 
     def save(self, path: str | Path) -> None:
         self.model.save(path)
@@ -76,24 +101,59 @@ class Network:
         slots = np.concatenate([[each.column for each in encoding.inputs], inputs + np.arange(len(nodes))])
         links = links.copy()
         links["source"], links["target"] = slots[links["source"]], slots[links["target"]]
-        return networks_of(Population.of(Genome(links, nodes, inputs, outputs)))[0]
+        return networks_of(Population.of(Genome(links, nodes, inputs, outputs)), model.recurrent)[0]
 
 
-def networks_of(population: Population) -> list[Network]:
-    """Write every genome as terms (source slot, weight, activation), node by node."""
-    links, link_starts, nodes, node_starts, inputs, _ = population
-    enabled = links["enabled"]
-    owners = (np.repeat(node_starts[:-1], np.diff(link_starts)) + links["target"] - inputs)[enabled]
-    owners = np.concatenate([np.arange(len(nodes)), owners])
-    # Slot 0 holds ones, so that a bias is a term like any other.
-    sources = np.concatenate([np.zeros(len(nodes), np.int32), 1 + links["source"][enabled]])
-    order = np.argsort(owners, kind="stable")
-    terms = np.full((len(order), 3), UNFINISHED, np.float32)
-    terms[:, 0], terms[:, 1] = sources[order], np.concatenate([nodes["bias"], links["weight"][enabled]])[order]
-    ends = np.bincount(owners).cumsum()
-    terms[ends - 1, 2] = nodes["activation"]
-    ranges = pairwise(np.concatenate([[0], ends])[node_starts].tolist())
-    return [Network(terms[start:end], population, index) for index, (start, end) in enumerate(ranges)]
+class RecurrentNetwork(Network):
+    """It keeps a state between calls. The rows of a batch are episodes side by side, each with a state of its own."""
+
+    recurrent = True
+
+    def __init__(self, terms: np.ndarray, remembered: np.ndarray, population: Population, index: int) -> None:
+        super().__init__(terms, population, index)
+        self._remembered = remembered
+        self._state = _NO_EPISODES  # float32 (episodes, remembered), once the first call has told how many
+        self._row, self._answers = np.empty(self.inputs, np.float32), np.empty(self.outputs, np.float32)
+
+    def __call__(self, rows: Any) -> np.ndarray:
+        rows = np.asarray(rows)
+        if rows.shape != self._row_shape:
+            return self._call_on_batch(np.array(rows, np.float32, order="C"))
+        if len(self._state) != 1:
+            self._begin(1)
+        self._row[...] = rows  # a simulator calls this at every step, and new arrays cost more than the network
+        advance(self._terms, self._remembered, self._state, self._row, self._answers, 1)
+        return self._answers.copy()
+
+    def reset(self, episodes: Any = None) -> None:
+        if episodes is None or not len(self._state):
+            self._state = _NO_EPISODES
+        elif np.size(episodes):
+            try:
+                self._state[np.ravel(episodes)] = 0
+            except IndexError:
+                running = counted(len(self._state), "episode")
+                raise InputError(f"reset takes positions or a mask for {running}, not {shown(episodes)}.") from None
+
+    def _run(self, rows: np.ndarray, answers: np.ndarray, steps: int, episodes: int) -> None:
+        if len(self._state) != episodes:
+            self._begin(episodes)
+        advance(self._terms, self._remembered, self._state, rows, answers, steps)
+
+    def _begin(self, episodes: int) -> None:
+        if len(self._state):
+            raise InputError(
+                f"The network holds the state of {counted(len(self._state), 'episode')}, and was given "
+                f"{counted(episodes, 'row')}. Each row of a batch is an episode: keep their number, or call reset() "
+                "first. For the steps of one episode, use network.run(rows)."
+            )
+        self._state = np.zeros((episodes, len(self._remembered)), np.float32)
+
+
+def networks_of(population: Population, recurrent: bool = False) -> list[Network]:
+    if recurrent:
+        return [RecurrentNetwork(*form, population, index) for index, form in enumerate(lowered_terms_of(population))]
+    return [Network(terms, population, index) for index, terms in enumerate(terms_of(population))]
 
 
 def _unscaled(column: int) -> Input:
@@ -102,30 +162,3 @@ def _unscaled(column: int) -> Input:
 
 def _unscaled_targets(outputs: int) -> TargetScale:
     return TargetScale((0.0,) * outputs, (1.0,) * outputs)
-
-
-@entry
-def _answer(terms: np.ndarray, rows: np.ndarray, answers: np.ndarray, count: int) -> None:
-    """Run `count` rows, which like their answers are flat. Each argument costs time, so the rest is worked out."""
-    inputs, outputs = len(rows) // count, len(answers) // count
-    slots = 1 + inputs
-    for term in range(len(terms)):
-        slots += terms[term, 2] != UNFINISHED
-    values = blank(slots)
-    store(values, 0, splat(1))
-    for first in range(0, count, WIDTH):
-        lanes = min(WIDTH, count - first)
-        for lane in range(lanes):
-            for column in range(inputs):
-                values[(1 + column) * WIDTH + lane] = rows[(first + lane) * inputs + column]
-        slot = 1 + inputs
-        total = splat(0)
-        for term in range(len(terms)):
-            total = multiply_add(terms[term, 1], load(values, np.int64(terms[term, 0])), total)
-            if terms[term, 2] != UNFINISHED:
-                store(values, slot, activate(np.uint8(terms[term, 2]), total))
-                slot = slot + 1
-                total = splat(0)
-        for lane in range(lanes):
-            for output in range(outputs):
-                answers[(first + lane) * outputs + output] = values[(slots - outputs + output) * WIDTH + lane]

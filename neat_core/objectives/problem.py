@@ -15,7 +15,7 @@ from neat_core.evolution.ask_tell import Generation, Ranking
 from neat_core.evolution.metrics import ChampionMetrics, Work, finite
 from neat_core.evolution.problem import Scored
 from neat_core.evolution.state import State, population_from, population_state, text_state
-from neat_core.genome.arrays import Population
+from neat_core.genome.arrays import Population, joined
 from neat_core.names import shown
 from neat_core.objectives.network import Network, networks_of
 from neat_core.objectives.settings import ObjectiveSettings
@@ -28,6 +28,13 @@ FitnessFunction = Callable[[Network, np.random.Generator], Any]
 CONTENDERS = 8
 SHARDS_A_WORKER = 4  # the time that a call takes cannot be foreseen, so workers take small shards in turn
 RAISED_BY_FUNCTION = "The fitness function raised this."
+
+
+class Task(NamedTuple):
+    """What the workers keep for the whole run."""
+
+    shipped: Shipped
+    recurrent: bool
 
 
 class Trials(NamedTuple):
@@ -55,9 +62,11 @@ class ObjectiveProblem:
             raise InputError(f"The fitness must be a function of (network, random), not {type(function).__name__}.")
         self.inputs, self.outputs = objective.inputs, objective.outputs
         self.fitness = -math.inf  # the champion's
+        self.fresh_trials = max(objective.trials, 1)
         self._settings = settings
         self._evaluator = evaluator
-        self._function = evaluator.share(Shipped(function))
+        self._recurrent = settings.network.recurrent
+        self._task = evaluator.share(Task(Shipped(function), self._recurrent))
         self._trial_seeds = self._seeds(0, objective.trials)
 
     def begin(self, random: Population) -> Population:
@@ -96,15 +105,16 @@ class ObjectiveProblem:
     def champion(self) -> Network:
         if self.fitness == -math.inf:
             raise InputError("No network has a fitness: the function gave NaN or minus infinity for each one tried.")
-        return networks_of(self._champion)[0]
+        return networks_of(self._champion, self._recurrent)[0]
 
     def fresh_fitness(self) -> float:
         """The champion's mean over as many trials again, which had no part in choosing it."""
-        trials = len(self._trial_seeds)
-        return _mean(self._try(self._champion, self._seeds(0, 2 * trials)[trials:], Work(self._evaluator)).tolist())
+        used = len(self._trial_seeds)
+        seeds = self._seeds(0, used + self.fresh_trials)[used:]
+        return _mean(self._try(self._champion, seeds, Work(self._evaluator)).tolist())
 
     def state(self) -> State:
-        model = networks_of(self._champion)[0].model
+        model = networks_of(self._champion, self._recurrent)[0].model
         return {**population_state("best", self._champion), "champion": text_state(model.to_json())}
 
     def restore(self, state: State) -> None:
@@ -121,7 +131,7 @@ class ObjectiveProblem:
             leader = max(means, key=means.__getitem__)
             own = results[leader]
             if len(own) == len(self._trial_seeds):
-                return leader, _mean(own)
+                return leader, _mean(own or [float(first_fitness[leader])])
             own += self._try(population.take([leader]), self._trial_seeds[len(own) : 2 * len(own) + 1], work).tolist()
             means[leader] = _mean([float(first_fitness[leader]), *own])
 
@@ -134,19 +144,23 @@ class ObjectiveProblem:
             Trials(genomes.part(*cut), seeds) if len(seeds) == 1 else Trials(genomes, seeds[slice(*cut)])
             for cut in cuts
         ]
-        return np.concatenate(work.map(try_out, self._function, shards))
+        return np.concatenate(work.map(try_out, self._task, shards))
 
 
-def try_out(shipped: Shipped, trials: Trials) -> np.ndarray:
+def try_out(task: Task, trials: Trials) -> np.ndarray:
     """What a worker does with its shard."""
-    networks = networks_of(trials.genomes)
+    networks = networks_of(joined([trials.genomes]), task.recurrent)  # read-only arrays would be compiled for anew
     seeds = trials.seeds.tolist()
+    return np.array([as_fitness(_call(task.shipped, network, seed)) for network in networks for seed in seeds])
+
+
+def _call(shipped: Shipped, network: Network, seed: int) -> Any:
+    network.reset()
     try:
-        values = [shipped.function(network, np.random.default_rng(seed)) for network in networks for seed in seeds]
+        return shipped.function(network, np.random.default_rng(seed))
     except Exception as error:
         error.add_note(RAISED_BY_FUNCTION)
         raise
-    return np.array([as_fitness(value) for value in values])
 
 
 def as_fitness(value: Any) -> float:

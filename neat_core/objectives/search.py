@@ -44,8 +44,8 @@ def evolve(
 ) -> Evolved:
     """Find a network for which `fitness(network, random)` is high. docs/objectives.md explains each argument."""
     limits = {"generations": generations, "seconds": seconds, "target_fitness": target_fitness}
-    resolved = _settings(settings, seed, population=population, **limits)
     objective = validated(ObjectiveSettings, given({"inputs": inputs, "outputs": outputs, "trials": trials}))
+    resolved = _settings(objective, settings, seed, population=population, **limits)
     # Python code gains nothing from a second thread, and the function may not be safe on two.
     with nullcontext(evaluator) if evaluator else ThreadEvaluator(1) as workers:
         loop = Loop(ObjectiveProblem(fitness, objective, resolved, workers), resolved, workers)
@@ -70,7 +70,9 @@ class Search:
         settings: Values | None = None,
     ) -> None:
         sizes = validated(ObjectiveSettings, {"inputs": inputs, "outputs": outputs})
-        self._evolution = Evolution(sizes.inputs, sizes.outputs, _settings(settings, seed, population=population))
+        resolved = _settings(sizes, settings, seed, population=population)
+        self._evolution = Evolution(sizes.inputs, sizes.outputs, resolved)
+        self._recurrent = resolved.network.recurrent
         self.best: Network | None = None
         self.best_fitness = -np.inf
 
@@ -80,7 +82,7 @@ class Search:
 
     def ask(self) -> list[Network]:
         """The same networks until `tell` is called."""
-        return networks_of(self._evolution.ask().population)
+        return networks_of(self._evolution.ask().population, self._recurrent)
 
     def tell(self, fitness: Sequence[float] | np.ndarray) -> None:
         population = self._evolution.ask().population
@@ -89,11 +91,11 @@ class Search:
             raise InputError(f"tell needs a fitness for each of the {population.size} networks, not {len(numbers)}.")
         best = int(numbers.argmax())
         if numbers[best] > self.best_fitness:
-            self.best = networks_of(population.take([best]))[0]
+            self.best = networks_of(population.take([best]), self._recurrent)[0]
             self.best_fitness = float(numbers[best])
         self._evolution.tell(population, numbers)
 
 
-def _settings(others: Values | None, seed: int | None, **evolution: Any) -> Settings:
+def _settings(objective: ObjectiveSettings, others: Values | None, seed: int | None, **evolution: Any) -> Settings:
     arguments = {"preset": PRESET, "seed": seed} | {f"evolution.{key}": value for key, value in evolution.items()}
-    return resolve(SearchSettings, arguments, others)
+    return resolve(SearchSettings, arguments | {"objective": objective.model_dump()}, others)

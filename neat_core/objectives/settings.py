@@ -12,10 +12,12 @@ PRESET = "classic"  # the default preset leaves the weights to backpropagation, 
 class ObjectiveSettings(Section):
     inputs: Annotated[int, Field(ge=1, le=50_000)]
     outputs: Annotated[int, Field(ge=1, le=10_000)]
-    trials: Annotated[int, Field(ge=1, le=100_000)] = 20
+    trials: Annotated[int, Field(ge=0, le=100_000)] = 20  # 0 for a function without noise, whose first call holds
 
 
 class SearchSettings(Settings):
+    objective: ObjectiveSettings
+
     @model_validator(mode="after")
     def _need_no_table(self) -> Self:
         check_applicable(self)

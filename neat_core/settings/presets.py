@@ -73,6 +73,17 @@ WITHOUT_GRADIENTS: Values = {
 # What `data.folds: 1` changes. Nothing else would score the population, and no other makes up for an early end.
 ONE_POPULATION: Values = {"data": {"test_share": 0.1}, "evolution": {"patience": 100}}
 
+# What `network.recurrent` changes. A loop adds up a bias and multiplies a weight's error at each call, so biases
+# change seldom, and some steps are fine ones. Structure has more ways to grow, so each is taken less often.
+WITH_MEMORY: Values = {
+    "network": {"activations": ["tanh", "abs", "gaussian"]},
+    "mutation": {
+        "perturb_bias": 0.03, "perturb_deviation": 1.5, "perturb_spread": 6, "add_connection": 0.1, "add_node": 0.03,
+        "remove_connection": 0.03,
+    },
+    "species": {"survival": 0.1},
+}  # fmt: skip
+
 PRESETS = {
     "workwear": merged(_PUBLISHED, _WORKWEAR),
     "shm": merged(_PUBLISHED, _SHM),

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, TypeAdapter, ValidationError, model_validator
 
-from neat_core.settings.presets import ONE_POPULATION, PRESETS, WITHOUT_GRADIENTS, Values, merged
+from neat_core.settings.presets import ONE_POPULATION, PRESETS, WITH_MEMORY, WITHOUT_GRADIENTS, Values, merged
 
 Share = Annotated[float, Field(ge=0, le=1)]
 HeldOutShare = Annotated[float, Field(ge=0, lt=1)]
@@ -102,18 +102,25 @@ class NetworkSettings(Section):
     activations: Annotated[tuple[ActivationName, ...], Field(min_length=1)] = ("relu", "abs", "tanh", "gaussian")
     initial_range: Positive | None = 0.3
     weight_limit: Annotated[float, Field(gt=0, le=1e6)] = 50.0
+    recurrent: bool = False
+    time_step: Annotated[float, Field(ge=1e-4, le=10)] = 1.0
 
 
 class MutationSettings(Section):
     crossover: Share = 0.2
     perturb_weight: Share = 0.0
+    perturb_bias: Share | None = None
     perturb_deviation: Positive = 1.0
+    perturb_spread: Annotated[float, Field(ge=1, le=1e6)] = 1.0
     reset_weight: Share = 0.0
     reset_all_weights: Share = 0.0
     add_connection: Share = 0.1
     add_node: Share = 0.1
     remove_connection: Share = 0.0
     remove_node: Share = 0.1
+    add_delayed_connection: Share = 0.05
+    add_delay_line: Share = 0.05
+    change_time_constant: Share = 0.03
 
 
 class SpeciesSettings(Section):
@@ -171,6 +178,9 @@ class Settings(Section):
             given = merged({"evolution": {"patience": None}}, given)
         training = given.get("training")
         no_steps = isinstance(training, dict) and training.get("steps") in (0, "0")
+        network = given.get("network")
+        if isinstance(network, dict) and _is_true(network.get("recurrent")):
+            given = merged(WITH_MEMORY, given)
         given = merged(PRESETS.get(str(given.get("preset")), WITHOUT_GRADIENTS if no_steps else {}), given)
         if given.get("start_from"):  # adapting keeps one network, with its features and scaling
             given = merged({"data": {"folds": 1}}, given)
@@ -186,3 +196,22 @@ class Settings(Section):
         if (self.model.max_connections or self.model.ensemble) < self.model.ensemble:
             raise ValueError("model.max_connections counts all members, so it must be at least model.ensemble")
         return self
+
+    @model_validator(mode="after")
+    def _keep_from_tables(self) -> Self:
+        if getattr(self, "objective", None):
+            return self
+        if self.network.recurrent:
+            raise ValueError(
+                "network.recurrent needs a fitness function, since the rows of a table are learned in any order. "
+                "To let a model of recordings see the past, use data.windows"
+            )
+        return self
+
+
+def _is_true(value: Any) -> bool:
+    """As the schema will read it."""
+    try:
+        return value is not None and TypeAdapter(bool).validate_python(value)
+    except ValidationError:
+        return False

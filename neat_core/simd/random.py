@@ -25,6 +25,9 @@ class Purpose(IntEnum):
     JITTER = 10
     REHEARSE = 11
     FEATURES = 12
+    FIRST_MEMORY = 13
+    MEMORY = 14
+    ARCHIVE = 15
 
 
 def generator(seed: int, purpose: Purpose, generation: int = 0) -> np.random.Generator:

@@ -16,5 +16,13 @@ def test_xor_is_solved():
     assert probabilities == pytest.approx([0, 1, 1, 0], abs=0.5)
 
 
+def test_the_input_of_two_steps_ago_is_recalled():
+    assert float(output_of("recall.py").split()[-1]) <= 0.1
+
+
+def test_two_poles_are_balanced_without_velocities():
+    assert output_of("double_pole.py").endswith("lasts 100000 actions.\n")
+
+
 def test_cartpole_is_solved():
     assert float(output_of("cartpole.py").split()[-2]) >= 475

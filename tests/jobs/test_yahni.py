@@ -76,6 +76,7 @@ def test_the_papers_spellings_are_understood(tmp_path):
     "line",
     [
         "recurrent=best_guess",
+        "recurrent=sometimes",
         "stimulus.size=3",
         "response.size=1",
         "popul.size=many",
@@ -87,6 +88,13 @@ def test_the_papers_spellings_are_understood(tmp_path):
 def test_a_key_that_cannot_be_honoured_is_refused_by_name(line, tmp_path):
     with pytest.raises(InputError, match=f"posture.properties: {line.partition('=')[0]}"):
         job_with(tmp_path, line)
+
+
+@pytest.mark.parametrize(("policy", "recurrent"), [("best_guess", True), ("LAZY", True), ("disallowed", False)])
+def test_an_experiment_with_a_fitness_function_may_be_recurrent(policy, recurrent, tmp_path):
+    text = f"objective.function=goal:fitness\nstimulus.size=3\nresponse.size=1\nrecurrent={policy}"
+    job = load_job([str(write(tmp_path / "poles.properties", text))], None, [])
+    assert (job.network.recurrent, job.objective.inputs, job.objective.folder) == (recurrent, 3, str(tmp_path))
 
 
 def test_properties_follow_javas_syntax():

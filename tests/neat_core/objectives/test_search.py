@@ -56,6 +56,13 @@ def test_a_generation_meets_the_same_random_numbers_and_the_next_one_others():
     assert len({first, trial, second}) == 3
 
 
+def test_without_trials_each_network_is_called_once():
+    calls = []
+    result = evolve(lambda network, _: calls.append(network([1, 2])[0]) or calls[-1], **SMALL, trials=0)
+    assert len(calls) == 30 * 5
+    assert result.fitness == result.network([1, 2])[0] == max(calls)
+
+
 def test_nan_never_wins():
     def fitness(network, _):
         answer = network([1, 1])[0]
