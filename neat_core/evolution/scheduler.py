@@ -33,7 +33,7 @@ class Scheduler:
     def drive(
         self, function: Callable[[Item], Result], waiting: deque[Item], concurrent: int | None = None
     ) -> Generator[list[tuple[Item, Future[Result]]], None, None]:
-        """Yield those that have ended, several times a second. Closing it waits for those at work."""
+        """Yield those that have ended, several times a second. Closing it waits for those at work; Ctrl-C does not."""
         at_work: dict[Future[Result], Item] = {}
         try:
             while waiting or at_work:
@@ -43,6 +43,9 @@ class Scheduler:
                     item = waiting.popleft()
                     at_work[in_background(function, item)] = item
                 yield [(at_work.pop(future), future) for future in wait(at_work, POLL_SECONDS, FIRST_COMPLETED).done]
+        except KeyboardInterrupt:
+            at_work.clear()  # they end when the evaluator closes
+            raise
         finally:
             wait(at_work)
             self._at_work = 1

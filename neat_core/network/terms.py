@@ -8,7 +8,7 @@ import numpy as np
 
 from neat_core.genome.arrays import Genome, Population, count_connections, genome_at
 from neat_core.genome.lowering import STATE_LIMIT, lowered
-from neat_core.simd.compiler import compiled, entry, inlined
+from neat_core.simd.compiler import compiled, entry, inlined, signed
 from neat_core.simd.lanes import WIDTH, activate, blank, load, multiply_add, splat, store
 
 UNFINISHED = -1  # in place of the activation, on every term of a node but its last
@@ -93,7 +93,7 @@ def answer(terms: np.ndarray, rows: np.ndarray, answers: np.ndarray, count: int)
     values = blank(end)
     for first in range(0, count, WIDTH):
         lanes = min(WIDTH, count - first)
-        _read(values, np.int64(1), rows, inputs, first, lanes)
+        _read(values, signed(1), rows, inputs, first, lanes)
         _forward(terms, values, 1 + inputs)
         _write(values, end - outputs, answers, outputs, first, lanes)
 
@@ -110,7 +110,7 @@ def advance(
     for step in range(steps):
         for first in range(0, episodes, WIDTH):
             lanes = min(WIDTH, episodes - first)
-            _read(values, np.int64(1), rows, inputs, step * episodes + first, lanes)
+            _read(values, signed(1), rows, inputs, step * episodes + first, lanes)
             _read(values, 1 + inputs, state.ravel(), states, first, lanes)
             _forward(terms, values, 1 + inputs + states)
             _write(values, end - outputs, answers, outputs, step * episodes + first, lanes)

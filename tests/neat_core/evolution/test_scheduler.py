@@ -45,3 +45,12 @@ def test_items_that_are_taken_out_of_the_queue_never_begin():
         ended += [future.result() for _, future in some]
         waiting.clear()
     assert ended == ["0"]
+
+
+def test_ctrl_c_does_not_wait_for_the_drivers():
+    released = threading.Event()
+    rounds = Scheduler(ThreadEvaluator(1)).drive(lambda _: released.wait(), deque([0]))
+    next(rounds)
+    with pytest.raises(KeyboardInterrupt):
+        rounds.throw(KeyboardInterrupt)
+    released.set()
