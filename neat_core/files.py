@@ -14,7 +14,7 @@ from neat_core.errors import InputError
 # By the lock that marks a folder as a run's or a study's, the names that are its own.
 _OWN_NAMES = {
     "driver.lock": (
-        "job.yaml", "start.json", "balance.json", "metrics.jsonl", "checkpoints", "model.json",
+        "job.yaml", "start.json", "balance.json", "metrics.jsonl", "checkpoints", "model.json", "cppn.json",
         "front", "summary.json", "timeline.json", "report.html", "report-charts",
     ),
     "study.lock": ("study.yaml", "plan.json", "failures.json", "results.csv", "report.html", "report-charts"),
