@@ -20,7 +20,12 @@ _SCALINGS = {
     "none": "Inputs were not scaled.",
 }
 _BALANCES = {"weights": "weighted", "subsample": "subsampled"}
-_TEACHERS = {"networks": "networks", "forest": "extremely randomised trees", "linear": "linear models"}
+_TEACHERS = {
+    "networks": "evolved networks",
+    "dense": "dense networks",
+    "forest": "extremely randomised trees",
+    "linear": "linear models",
+}
 _OPTIMIZERS = {"adam": "Adam", "sgd": "stochastic gradient descent"}
 
 

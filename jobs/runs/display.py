@@ -11,7 +11,6 @@ from rich.text import Text
 
 from jobs.storage.metrics import Tally
 from jobs.text import duration, figures
-from neat_core.evolution.metrics import Metrics
 from neat_core.names import counted
 from neat_core.settings.schema import EvolutionSettings
 
@@ -30,11 +29,6 @@ class Display:
 
     def progress(self, tally: Tally, limits: EvolutionSettings, last: bool) -> None:
         self.show(_progress_facts(tally, limits, last), last)
-
-    def teaching(self, metrics: Metrics, generations: int) -> None:
-        """The progress of the final population, after the folds'."""
-        facts = f"final network, generation {metrics['generation']}/{generations}"
-        self.show([facts, f"{metrics['champion_connections']} connections"], last=False)
 
     def show(self, facts: Iterable[str], last: bool) -> None:
         pass

@@ -20,6 +20,7 @@ class Status(TypedDict):
     generation: int
     generations: int
     checkpoint_generation: int
+    teaching_steps: int  # saved, of the final network's: one for each set of teachers and each generation
     seconds: float
     seconds_per_generation: float | None
     seconds_left: float | None
@@ -52,6 +53,7 @@ def read_status(folder: RunFolder) -> Status:
         "generation": tally.generation,
         "generations": limits.generations,
         "checkpoint_generation": checkpoints.newest_generation(folder.checkpoints),
+        "teaching_steps": checkpoints.newest_generation(folder.teaching),
         "seconds": tally.totals["seconds"],
         "seconds_per_generation": tally.seconds_per_generation,
         "seconds_left": 0 if summary else tally.seconds_left(limits),
@@ -76,13 +78,15 @@ def describe_status(status: Status, folder: RunFolder) -> str:
         "Generation": f"{status['generation']} of {status['generations']}, "
         f"saved up to {status['checkpoint_generation']}",
     }
+    if steps := status["teaching_steps"]:
+        facts["Teaching"] = f"the final network, saved up to step {steps}"
     if status["generation"]:
         facts["Speed"] = (
             f"{status['seconds_per_generation']:.3g} s a generation; "
             f"workers: {status['workers']}, busy {status['busy_share']:.0%} of the time"
         )
         facts["Time"] = f"{duration(status['seconds'])} of evolution"
-        if status["state"] != "finished":
+        if status["state"] != "finished" and not steps:
             facts["Time"] += f", {time_left(status['seconds_left'] or 0, folder.read_job().evolution)} left"
         facts["Best"] = best_figures(status["best_fitness"], status["validation_loss"])
         facts["Connections"] = str(status["connections"])

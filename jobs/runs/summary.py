@@ -1,5 +1,6 @@
 """What follows the last generation: the model, the front, the scores, summary.json and the report."""
 
+import shutil
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -11,6 +12,7 @@ from jobs.errors import Stopped
 from jobs.report.run import write_report
 from jobs.runs.run import Run, RunData
 from jobs.runs.start import FORMAT
+from jobs.runs.teaching import teach
 from jobs.storage.ending import ending_settings
 from jobs.storage.files import write_atomically, write_json
 from jobs.storage.folder import RunFolder
@@ -46,7 +48,7 @@ def conclude(
     split, seed = data.split, run.job.seed
     has_baselines = run.job.baselines and (split.folds or len(split.test) + len(split.validation))
     fitting = in_background(fit_baselines or score_baselines, data.dataset, split, seed) if has_baselines else None
-    outcome = search.finish(run.display.teaching) if isinstance(search, Folds) else search.finish()
+    outcome = teach(run, search) if isinstance(search, Folds) else search.finish()
     model, dataset = outcome.model, outcome.dataset
     parts = held_out_parts(dataset, split, model, outcome.held_out)
     assessment = assess(model, parts, seed)
@@ -128,6 +130,7 @@ def write_summary(run: Run, loop: Search, tally: Tally, conclusion: Conclusion) 
     listed = {run.folder.path / entry["file"] for entry in summary["front"]}
     for earlier in set(run.folder.front.glob("[0-9][0-9][0-9][0-9][0-9]*.json")) - listed:
         earlier.unlink()
+    shutil.rmtree(run.folder.teaching, ignore_errors=True)
     write_report(run.folder)
     return summary
 

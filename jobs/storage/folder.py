@@ -64,6 +64,7 @@ class RunFolder:
         self.balance = path / "balance.json"
         self.metrics = path / "metrics.jsonl"
         self.checkpoints = path / "checkpoints"
+        self.teaching = self.checkpoints / "teaching"
         self.model = path / "model.json"
         self.front = path / "front"
         self.summary = path / "summary.json"

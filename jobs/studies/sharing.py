@@ -73,7 +73,7 @@ class _WithTables:
 
 
 def _tiled_bytes(dataset: Dataset) -> int:
-    inputs = sum(len(column.categories or [0]) for column in dataset.features.columns)
+    inputs = dataset.features.inputs
     if dataset.signal is not None:
         inputs += 2 * MOST_FEATURES  # as a dataset of the run's own, and as tiles
     return 4 * len(dataset) * (inputs + dataset.target.outputs + 1)

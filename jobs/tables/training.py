@@ -128,9 +128,8 @@ def _from_samples(samples: Samples, known: Recipe | None) -> tuple[Dataset, np.n
         features = samples.channels if keep.all() else compacted(samples.channels, rows=keep)
         places = None if samples.places is None else samples.places[keep]
         dataset = Dataset(features, *truth, *subjects_of(samples.subjects, keep), recorded_places=places)
-    columns = dataset.features.columns
-    if any(column.categories is not None for column in columns):
-        inputs = sum(len(column.categories or [0]) for column in columns)
+    if any(column.categories is not None for column in dataset.features.columns):
+        inputs = dataset.features.inputs
         check_memory("With a column for each category", len(dataset) / 3, inputs, "Leave some out with data.ignore")
     recipe = _recipe(samples, dataset.recipe.windows, known)
     dataset = replace(dataset, recipe=recipe if data.is_format_1 else with_spans(recipe, dataset, samples.channels))

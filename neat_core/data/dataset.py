@@ -72,6 +72,14 @@ class Features:
     def is_double(self) -> bool:
         return self.values.dtype == np.float64
 
+    @property
+    def inputs(self) -> int:
+        """How many a network gets: one for a number, and one for each category."""
+        return sum(len(column.categories or [0]) for column in self.columns)
+
+    def take(self, rows: np.ndarray | slice) -> "Features":
+        return Features(self.columns, self.values[:, rows])
+
     def numbers(self) -> dict[str, np.ndarray]:
         """The columns that are not categories, by name."""
         columns = zip(self.columns, self.values, strict=True)
@@ -121,6 +129,9 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.targets)
+
+    def subjects_among(self, rows: np.ndarray) -> int:
+        return 1 if self.subjects is None else len(np.unique(self.subjects[rows]))
 
     def labels(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The most probable class of each row. For regression every row is in class 0."""

@@ -21,7 +21,7 @@ class Observed(NamedTuple):
 
     def take(self, rows: np.ndarray | slice) -> "Observed":
         return Observed(
-            Features(self.features.columns, self.features.values[:, rows]),
+            self.features.take(rows),
             self.of_windows.take(rows) if self.of_windows else None,
             None if self.begins_recording is None else self.begins_recording[rows],
         )

@@ -41,7 +41,7 @@ def score_baselines(dataset: Dataset, split: Split, seed: int) -> dict[str, Base
         pairs = [(split.learned, split.test)]
     else:
         pairs = [(fold.learned, fold.test) for fold in split.folds] or [(split.train, split.validation)]
-    width = sum(len(column.categories or [0]) for column in dataset.features.columns)
+    width = dataset.features.inputs
     scored = pure_if_any(dataset, np.sort(np.concatenate([unseen for _, unseen in pairs])))
     scored = sample(scored, min(MAX_SCORED_ROWS, MAX_SCORED_CELLS // width), seed)
     pairs = [(seen, own) for seen, unseen in pairs if len(own := np.intersect1d(unseen, scored))]

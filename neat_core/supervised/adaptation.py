@@ -43,6 +43,7 @@ def for_adapting(settings: Settings, saved: Model) -> Settings:
 
 def in_terms_of(model: Model, dataset: Dataset) -> Dataset:
     """The dataset in the model's terms: its classes, in its order."""
+    model.refuse_memory("start_from adapts a model to a table")
     saved = model.target
     target = dataset.target
     if bool(saved.classes) != bool(target.classes):

@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
 from functools import partial
 from statistics import fmean
 
@@ -25,6 +24,7 @@ from neat_core.supervised.learner import Learner
 from neat_core.supervised.preparation import REFIT_ROWS, sample_to_learn
 from neat_core.supervised.problem import TableProblem
 from neat_core.supervised.teaching.student import Student
+from neat_core.supervised.teaching.watcher import Watcher
 
 FOLDS_SHARE = 0.6  # of `evolution.seconds`; the final population has the rest
 
@@ -132,14 +132,13 @@ class Folds(Search):
             state |= within(f"fold{number}", own)
         return state
 
-    def finish(self, report: Callable[[Metrics, int], None] = lambda metrics, generations: None) -> Outcome:
-        """`report` hears of each generation of the final population, and how many it may have."""
+    def finish(self, watcher: Watcher | None = None) -> Outcome:
         outcomes = self._scheduler.map(_finished, self.learners)
         limit = self._settings.evolution.seconds
         settings = self._settings.changed({"evolution": {"seconds": limit and (1 - FOLDS_SHARE) * limit}})
         with _without_blas_threads():
             student = Student(self._dataset, self._split, outcomes, settings, self._evaluator, self._shared)
-        return student.evolved(report)
+            return student.evolved(watcher or Watcher())
 
 
 def _without_blas_threads() -> threadpool_limits:

@@ -26,13 +26,15 @@ REFIT_RATE = 0.3  # as a share of the training rate
 
 
 class Planner:
-    def __init__(self, settings: Settings, prepared: Prepared, has_evolved_features: bool) -> None:
+    def __init__(
+        self, settings: Settings, prepared: Prepared, has_evolved_features: bool, unseen_noise: float = 0.0
+    ) -> None:
         training = settings.training
         growth = settings.growth
         model = settings.model
         rows = prepared.training_rows
         self.measure = MEASURES.index(settings.evolution.fitness)
-        self.unseen_noise = 0.0  # the part of the real error that teachers' answers lack
+        self._unseen_noise = unseen_noise  # the part of the real error that teachers' answers lack
         self._settings = settings
         self._all_tiles = tiles_for(rows)
         self._is_regression = prepared.training_sample.kind == VALUES
@@ -45,7 +47,8 @@ class Planner:
         self.samples_rows = tiles < self._all_tiles
         two_passes = min(max(2 * rows // training.batch_rows, FEWEST_STEPS), MOST_STEPS)
         decay = training.weight_decay
-        classes = next(iter(prepared.balance_report["after"]["counts"].values()))
+        counts = prepared.balance_report["after"]["counts"]
+        classes = next(iter(counts.values()))
         if has_evolved_features and not self._is_regression:
             decay *= min(EVOLVED_DECAY, max(DECAY_TIMES_CLASSES / len(classes), 1))
         schedule = Schedule(
@@ -55,7 +58,7 @@ class Planner:
             rate=training.rate,
             rate_spread=training.rate_spread,
             anneal=training.anneal,
-            weight_decay=decay / _independent_rows(prepared),
+            weight_decay=decay / independent_rows(rows, len(counts)),
             weight_limit=settings.network.weight_limit,
         )
         cap = NO_CAP if model.max_connections is None else model.max_connections // model.ensemble
@@ -109,11 +112,10 @@ class Planner:
 
     def _priced(self, errors: np.ndarray, charge: np.ndarray) -> np.ndarray:
         """Prices are in units of log-likelihood, which for regression is half the logarithm of the error."""
-        return (errors + self.unseen_noise) * (1 + 2 * charge) if self._is_regression else errors + charge
+        return (errors + self._unseen_noise) * (1 + 2 * charge) if self._is_regression else errors + charge
 
 
-def _independent_rows(prepared: Prepared) -> int:
+def independent_rows(rows: int, subjects: int) -> int:
     """One subject's rows are much alike, so for a new subject they are worth far fewer than their number."""
-    subjects = len(prepared.balance_report["after"]["counts"])
-    rows = min(prepared.training_rows, PRICED_ROWS)
+    rows = min(rows, PRICED_ROWS)
     return min(rows, ROWS_A_SUBJECT * max(subjects, 5)) if subjects > 1 else rows

@@ -31,12 +31,13 @@ class Trained(Scored):
 class TableProblem:
     _archive: Archive
 
-    def __init__(self, table: PreparedTable) -> None:
+    def __init__(self, table: PreparedTable, unseen_noise: float = 0.0) -> None:
         self.table = table
         self.inputs = len(table.prepared.scales.encoding.inputs)
         self.outputs = table.dataset.target.outputs
         self.fitness = -np.inf  # the last generation's best
-        self._planner = Planner(table.settings, table.prepared, table.dataset.recipe.features is not None)
+        has_evolved_features = table.dataset.recipe.features is not None
+        self._planner = Planner(table.settings, table.prepared, has_evolved_features, unseen_noise)
         self.used_settings = self._planner.used_settings
         self._elite_errors = np.zeros(0)
         self._busy_seconds = np.inf  # of the last generation; it only sets the number of shards

@@ -9,7 +9,17 @@ import pytest
 from jobs.storage.folder import RunFolder
 from jobs.text import duration
 from neat_core import Model
-from tests.forked import Command, generations_logged, metrics_of, model_of, resume, summary_of, train, wait_until
+from tests.forked import (
+    Command,
+    generations_logged,
+    metrics_of,
+    model_of,
+    resume,
+    status_of,
+    summary_of,
+    train,
+    wait_until,
+)
 from tests.studies import THREE_SUBJECTS, rows_of, study
 
 FOLDS = {"data.folds": 3, "evolution.generations": 12, "training.distillation_rounds": 1}
@@ -67,6 +77,24 @@ def test_a_run_killed_at_random_moments_ends_with_the_same_bytes(run, tmp_path):
     resume(tmp_path).wait(0)
     assert kills and model_of(tmp_path) == model_of(run)
     assert [line["best_fitness"] for line in metrics_of(tmp_path)] == [line["best_fitness"] for line in metrics_of(run)]
+
+
+def test_teaching_is_saved_and_resumed_unless_the_run_is_extended(run, tmp_path):
+    folder, extended = RunFolder(tmp_path / "run"), tmp_path / "extended"
+    settings = FOLDS | {"evolution.generations": 4, "checkpoint.seconds": 1e-6}
+    train(folder.path, settings, data=THREE_SUBJECTS).wait(0)
+    unbroken = model_of(folder.path)
+    folder.summary.unlink()
+    folder.model.unlink()
+    folder.model.mkdir()  # so that it fails just after the teaching
+    resume(folder.path).wait(1)
+    folder.model.rmdir()
+    assert status_of(folder.path)["teaching_steps"] == 3 + 4
+    shutil.copytree(folder.path, extended)
+    assert "Resuming the teaching" in resume(folder.path).wait(0).err
+    assert model_of(folder.path) == unbroken and not folder.teaching.exists()
+    assert "Resuming the teaching" not in resume(extended, {"evolution.generations": 12}).wait(0).err
+    assert model_of(extended) == model_of(run)
 
 
 def test_a_finished_run_is_extended_as_if_it_had_never_ended(run, tmp_path):

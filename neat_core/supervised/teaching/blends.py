@@ -1,4 +1,4 @@
-"""Made-up rows between pairs of real ones. Teachers can label as many as it takes not to overfit."""
+"""Made-up rows on the lines through pairs of real ones. Teachers can label as many as it takes not to overfit."""
 
 from typing import NamedTuple, Self
 
@@ -10,7 +10,7 @@ from neat_core.supervised.teaching.linear import whole_inputs
 
 CHOICES = 1, 16, 256, 2048  # a row's partner is the nearest of so many others
 AT_ONCE = 256
-REACH = 0.5  # the farthest that a blend lies on the way to the partner
+REACH = 0.5  # of the way to the partner. As many lie beyond their row, away from it, as new subjects will
 
 
 class Blends(NamedTuple):
@@ -30,7 +30,7 @@ class Blends(NamedTuple):
         parts = np.array_split(origins, max(count // AT_ONCE, len(CHOICES)))
         choices = np.resize(CHOICES, len(parts))
         partners = [_nearest(points, own, random.choice(origins, n)) for own, n in zip(parts, choices, strict=True)]
-        shares = random.random(count, np.float32) * np.float32(REACH)
+        shares = (2 * random.random(count, np.float32) - 1) * np.float32(REACH)
         order = random.permutation(count)
         return cls(origins[order], np.concatenate(partners)[order], shares, int(random.integers(2**63)))
 

@@ -39,25 +39,27 @@ def linear_answers(known: np.ndarray, truth: Truth, asked: np.ndarray) -> list[n
         inputs, products, center, asked = inputs[best], products[best], center[best], asked[best]
     covariances = inputs @ inputs.T / (UNIT**2 * len(weights))
     means = (targets.T * weights).sum(axis=1)
+    squares = answers @ answers.T / (UNIT**2 * len(weights))  # of the rounded answers, or a close fit could exceed them
     found = []
     for penalty in PENALTIES:
         table = np.hstack([covariances + penalty * np.eye(len(inputs)), products])
         invert(table)
         slopes = table[:, len(inputs) :]
         if has_classes:
-            found.append(_probabilities(slopes, products, means, asked, center))
+            found.append(_probabilities(slopes, products, squares, asked, center))
         else:
             found.append(means + _product(asked, center, slopes))
     return found
 
 
 def _probabilities(
-    slopes: np.ndarray, products: np.ndarray, priors: np.ndarray, asked: np.ndarray, center: np.ndarray
+    slopes: np.ndarray, products: np.ndarray, squares: np.ndarray, asked: np.ndarray, center: np.ndarray
 ) -> np.ndarray:
     """A regression on the classes' shares holds the discriminants (Hastie, Tibshirani and Buja, 1994)."""
+    priors = squares.sum(axis=1)
     shares = np.maximum(priors, 1e-12)
     fits = np.stack([(slopes * column[:, None]).sum(axis=0) for column in products.T])
-    table = np.diag(1.001 * shares) - fits  # a little more, since the products were rounded
+    table = np.diag(1.001 * shares) - fits
     invert(table)
     directions = np.stack([(slopes * column).sum(axis=1) for column in table.T], axis=1)
     offsets = (directions * products / shares).sum(axis=0) / 2

@@ -1,6 +1,6 @@
 """The final population, which learns from all the subjects by way of the folds' teachers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from math import sqrt
 from statistics import median
@@ -14,7 +14,7 @@ from neat_core.evaluation.baselines import pure_if_any, sample
 from neat_core.evaluation.scores import main_score
 from neat_core.evaluator import Evaluator, Handle
 from neat_core.evolution.loop import Loop
-from neat_core.evolution.metrics import Metrics
+from neat_core.evolution.state import part_of, within
 from neat_core.genome.arrays import Population, joined
 from neat_core.model.model import Model
 from neat_core.network.scoring import errors_on
@@ -24,15 +24,18 @@ from neat_core.supervised.distillation import Trainer
 from neat_core.supervised.feature_search import evolve_features
 from neat_core.supervised.finishing import FRONT_ROWS, FrontPoint, Outcome
 from neat_core.supervised.inheritance import as_population, rewired
+from neat_core.supervised.planning import PRICED_ROWS, independent_rows
 from neat_core.supervised.problem import TableProblem
 from neat_core.supervised.safeguards import safeguarded
 from neat_core.supervised.table import PreparedTable
-from neat_core.supervised.teaching.table import taught_table
+from neat_core.supervised.teaching.labelling import Labelling
+from neat_core.supervised.teaching.watcher import Progress, Watcher
 
 GENERATIONS = 40
 STEPS = 1500
-LONGEST_TRAINING = 4  # times as many steps. More effort than that goes to the population alone
-PRICE = 4  # times `growth.price`: teachers have a use for any number of weights
+DECAY = 0.3  # times `training.weight_decay`
+LONGEST_TRAINING = 16  # times as many rows. More effort than that goes to the population alone
+PRICE = 5  # times `growth.price`: teachers have a use for any number of weights
 VALIDATION_SHARE = 1 / 8
 
 
@@ -56,17 +59,36 @@ class Student:
         self._real_loss = median(fold.front[-1].validation_loss for fold in folds)
         self._settings = settings
         self._evaluator = evaluator
-        self._table, self._shares = taught_table(dataset, split, folds, settings, evaluator, shared)
+        self._labelling = Labelling(dataset, split, folds, settings, evaluator, shared)
 
-    def evolved(self, report: Callable[[Metrics, int], None]) -> Outcome:
-        settings = for_budget(_for_student(self._settings), self._dataset, self._rows, None)
-        blends = np.arange(len(self._table), dtype=np.int32)
-        validation, train = np.split(blends, [int(VALIDATION_SHARE * len(blends))])
-        table = PreparedTable(self._table, Split(train, validation, blends[:0]), settings, self._evaluator)
-        problem = _Taught(table, [piece.model for piece in self._held_out], self._real_loss)
-        loop = Loop(problem, settings, self._evaluator)
+    def evolved(self, watcher: Watcher) -> Outcome:
+        labelling, saved = self._labelling, watcher.saved()
+        teachers = len(labelling.teachers)
+        if saved:
+            labelling.restore(part_of(saved, "labels"))
+        while labelling.heard < teachers:
+            labelling.step()
+            watcher.advanced(Progress(labelling.heard, teachers), lambda: within("labels", labelling.state()))
+
+        real_rows = independent_rows(len(self._rows), self._dataset.subjects_among(self._rows))
+        settings = for_budget(_for_student(self._settings, real_rows), self._dataset, self._rows, None)
+        loop = self._loop(labelling.table(), settings)
+        if own := part_of(saved, "student"):
+            loop.restore(own)
         for metrics in loop.run():
-            report(metrics, settings.evolution.generations)
+            sizes = settings.evolution.generations, metrics["champion_connections"]
+            progress = Progress(teachers, teachers, loop.generation, *sizes)
+            watcher.advanced(progress, lambda: within("labels", labelling.state()) | within("student", loop.state()))
+        return self._outcome(loop)
+
+    def _loop(self, blends: Dataset, settings: Settings) -> Loop["_Taught"]:
+        rows = np.arange(len(blends), dtype=np.int32)
+        validation, train = np.split(rows, [int(VALIDATION_SHARE * len(rows))])
+        table = PreparedTable(blends, Split(train, validation, rows[:0]), settings, self._evaluator)
+        problem = _Taught(table, [piece.model for piece in self._held_out], self._real_loss)
+        return Loop(problem, settings, self._evaluator)
+
+    def _outcome(self, loop: Loop["_Taught"]) -> Outcome:
         outcome = loop.problem.finish(loop.generation)
         return Outcome(
             self._delivered(outcome.model),
@@ -74,7 +96,7 @@ class Student:
             outcome.ensemble,
             self._dataset,
             self._held_out,
-            {"shares": self._shares, "blends": len(blends), "generations": loop.generation},
+            {"shares": self._labelling.share_by_kind, "blends": len(outcome.dataset), "generations": loop.generation},
         )
 
     def _delivered(self, model: Model) -> Model:
@@ -93,8 +115,7 @@ class _Taught(TableProblem):
     """Up to half of its first population are the folds' networks, where they read what it has."""
 
     def __init__(self, table: PreparedTable, ancestors: Sequence[Model], real_loss: float) -> None:
-        super().__init__(table)
-        self._planner.unseen_noise = real_loss  # a regression's price is relative to its error, which here has no floor
+        super().__init__(table, real_loss)  # a regression's price is relative to its error, which here has no floor
         self._ancestors = [network for model in ancestors for network in rewired(model, table.prepared.scales.encoding)]
 
     def begin(self, random: Population) -> Population:
@@ -110,19 +131,27 @@ class _Taught(TableProblem):
         return super().finish(generations)
 
 
-def _for_student(settings: Settings) -> Settings:
+def _for_student(settings: Settings, real_rows: int) -> Settings:
     """Teachers' answers hold little noise, so a few species that grow quickly and train long do best."""
-    evolution, growth, steps = settings.evolution, settings.growth, settings.training.steps
-    longer = min(sqrt(evolution.effort), LONGEST_TRAINING)
+    evolution, growth, training = settings.evolution, settings.growth, settings.training
+    longer = min(evolution.effort, LONGEST_TRAINING, 2 * sqrt(evolution.effort / 2))
     population = max(round(evolution.population / 6 * evolution.effort / longer), 4, settings.model.ensemble)
     no_targets = {"target_fitness": None, "target_accuracy": None}  # they are meant for real rows, not for blends
     generations = min(GENERATIONS, evolution.generations)
+    # The fewer rows the teachers had, the more of their detail is luck.
+    price = PRICE * growth.price * sqrt(sqrt(PRICED_ROWS / real_rows))
+    larger_batches = round(sqrt(longer))
     return settings.changed(
         {
             "data": {"balance": "none"},  # the blends are drawn by the rows' weights
             "evolution": {"population": population, "generations": generations, **no_targets},
             "species": {"target": max(min(population // 4, settings.species.target), settings.model.ensemble)},
-            "growth": {"grow_share": min(3 * growth.grow_share, 1), "price": PRICE * growth.price, "surcharge": 0},
-            "training": {"steps": round(longer * (STEPS if steps == "auto" else steps)), "distillation_rounds": 0},
+            "growth": {"grow_share": min(3 * growth.grow_share, 1), "price": price, "surcharge": 0},
+            "training": {
+                "steps": round(longer / larger_batches * (STEPS if training.steps == "auto" else training.steps)),
+                "batch_rows": larger_batches * training.batch_rows,
+                "weight_decay": DECAY * training.weight_decay,
+                "distillation_rounds": 0,
+            },
         }
     )

@@ -14,11 +14,12 @@ from neat_core.model.model import Model
 from neat_core.signals.features import FeatureSet
 from neat_core.signals.variation import Variation
 from neat_core.supervised.teaching.blends import Blends
+from neat_core.supervised.teaching.dense import DenseTraining, dense_answers
 from neat_core.supervised.teaching.forest import forest_answers
 from neat_core.supervised.teaching.linear import PENALTIES, linear_answers, whole_inputs
 from neat_core.supervised.teaching.votes import Truth, Voice
 
-KINDS = "networks", "forest", *(f"linear {penalty}" for penalty in PENALTIES)
+KINDS = "networks", "dense network", "forest", *(f"linear {penalty}" for penalty in PENALTIES)
 BANK = 500  # random features that the teachers of windows get besides the evolved ones
 _RANDOM = "random feature "
 
@@ -49,6 +50,7 @@ class Teachers(NamedTuple):
     evolved: FeatureSet | None  # all that the population was offered
     sample: Sample
     fold: Split  # in the sample
+    dense: DenseTraining
     seed: int
 
 
@@ -62,17 +64,17 @@ def standardised(answers: np.ndarray, scale: TargetScale) -> np.ndarray:
     return (answers - scale.centers) / scale.spreads if scale.centers else answers
 
 
-def try_out(dataset: Dataset, teachers: Teachers) -> tuple[None, list[np.ndarray]]:
+def try_out(dataset: Dataset, teachers: Teachers) -> list[np.ndarray]:
     """Each kind's answers for the fold's scored rows, learned from its other rows."""
     features = _features(dataset, teachers)
-    scored = Features(features.columns, features.values[:, teachers.fold.test])
+    scored = features.take(teachers.fold.test)
     if not len(scored) or not len(teachers.fold.train):
-        return None, [np.zeros((len(scored), teachers.sample.truth.targets.shape[1]))] * len(KINDS)
-    return None, _answers(teachers, features, teachers.fold.train, scored, [True] * len(KINDS))
+        return [np.zeros((len(scored), teachers.sample.truth.targets.shape[1]))] * len(KINDS)
+    return _answers(teachers, features, teachers.fold.train, scored, [True] * len(KINDS))
 
 
-def label(dataset: Dataset, teachers: Teachers, blends: Blends, voices: list[Voice]) -> tuple[None, Labelled]:
-    """The forest and the linear models now learn from the whole sample."""
+def label(blends: Blends, voices: list[Voice], dataset: Dataset, teachers: Teachers) -> Labelled:
+    """All but the evolved networks now learn from the whole sample."""
     features = _features(dataset, teachers)
     is_heard = [voice.share > 0 for voice in voices]
     answers = _answers(teachers, features, slice(None), blends.of(features), is_heard)
@@ -83,7 +85,7 @@ def label(dataset: Dataset, teachers: Teachers, blends: Blends, voices: list[Voi
     sums = np.zeros((len(shares), teachers.sample.truth.targets.shape[1]), np.float32)
     for kind in np.flatnonzero(is_heard):
         sums += shares[:, [kind]] * voices[kind].calibrated(answers[kind])
-    return None, Labelled(sums, shares.sum(axis=1, keepdims=True).astype(np.float32))
+    return Labelled(sums, shares.sum(axis=1, keepdims=True).astype(np.float32))
 
 
 def _answers(
@@ -97,15 +99,16 @@ def _answers(
     nothing = np.zeros(0)
     return [
         standardised(teachers.networks.outputs(asked), sample.scale) if wanted[0] else nothing,
-        forest_answers(known[own], truth, unknown[own], teachers.seed) if wanted[1] else nothing,
-        *(linear_answers(known, truth, unknown) if any(wanted[2:]) else [nothing] * len(PENALTIES)),
+        dense_answers(known[own], truth, unknown[own], teachers.dense, teachers.seed) if wanted[1] else nothing,
+        forest_answers(known[own], truth, unknown[own], teachers.seed) if wanted[2] else nothing,
+        *(linear_answers(known, truth, unknown) if any(wanted[3:]) else [nothing] * len(PENALTIES)),
     ]
 
 
 def _features(dataset: Dataset, teachers: Teachers) -> Features:
     rows, evolved = teachers.sample.rows, teachers.evolved
     if evolved is None:
-        return Features(dataset.features.columns, dataset.features.values[:, rows])
+        return dataset.features.take(rows)
     assert dataset.signal is not None and dataset.window_starts is not None and dataset.recipe.windows
     size = dataset.recipe.windows.size
     variation = Variation(range(len(evolved.channels)), size, Random(teachers.seed))

@@ -30,8 +30,11 @@ class Voice(NamedTuple):
         return odds / np.maximum(odds.sum(axis=1, keepdims=True), 1e-300)
 
 
-def voices_of(answers: list[np.ndarray], truth: Truth) -> list[Voice]:
-    """Each vote goes to whichever teacher most lowers the squared error of the average (Caruana et al., 2004)."""
+def voices_of(answers: list[np.ndarray], truth: Truth, doubt: float = 0) -> list[Voice]:
+    """Each vote goes to whichever teacher most lowers the squared error of the average (Caruana et al., 2004).
+
+    The share `doubt` is dealt evenly instead.
+    """
     targets, weights, has_classes = truth
 
     def error(average: np.ndarray) -> float:
@@ -46,4 +49,5 @@ def voices_of(answers: list[np.ndarray], truth: Truth) -> list[Voice]:
         best = int(np.argmin([error((total + own) / count) for own in answers]))
         votes[best] += 1
         total += answers[best]
-    return [voice._replace(share=own / VOTES) for voice, own in zip(voices, votes.tolist(), strict=True)]
+    shares = (1 - doubt) * votes / VOTES + doubt / len(votes)
+    return [voice._replace(share=share) for voice, share in zip(voices, shares.tolist(), strict=True)]

@@ -12,6 +12,7 @@ from neat_core.evaluator import ThreadEvaluator
 from neat_core.settings.presets import merged
 from neat_core.supervised.folds import Folds
 from neat_core.supervised.problem import champion_of
+from neat_core.supervised.teaching.watcher import Watcher
 from tests.genomes import dataset_of, rings, settings
 from tests.signals import tones
 
@@ -85,6 +86,27 @@ def test_a_generation_that_fails_halfway_changes_no_population():
     resumed = folds_of(rings(200), saved=broken.state())
     assert finished(resumed).model.to_json() == finished(folds_of(rings(200))).model.to_json()
     assert champion_of(broken.state()).connections
+
+
+def test_teaching_goes_on_from_any_of_its_steps_to_the_same_model():
+    class Keeper(Watcher):
+        def __init__(self, state):
+            self.states = [state]
+
+        def saved(self):
+            return self.states[0]
+
+        def advanced(self, progress, state):
+            self.states.append(state())
+
+    folds, unbroken = folds_of(rings(200), {"evolution": {"effort": 3}}), Keeper({})
+    list(folds.run())
+    model = folds.finish(unbroken).model.to_json()
+    assert len(unbroken.states) == 1 + 2 + 3  # nine sets of teachers take two steps
+    for done in 1, 2, 3, 5:
+        resumed = Keeper(unbroken.states[done])
+        assert folds.finish(resumed).model.to_json() == model
+        assert len(resumed.states) == len(unbroken.states) - done
 
 
 def test_a_population_out_of_patience_waits_for_the_others():

@@ -6,6 +6,7 @@ from sklearn.linear_model import Ridge
 from neat_core.data.dataset import Column, Features
 from neat_core.supervised.teaching import linear
 from neat_core.supervised.teaching.blends import Blends
+from neat_core.supervised.teaching.dense import DenseTraining, dense_answers
 from neat_core.supervised.teaching.forest import forest_answers
 from neat_core.supervised.teaching.votes import Truth, voices_of
 
@@ -20,6 +21,25 @@ def test_the_linear_teacher_of_classes_is_discriminant_analysis(monkeypatch):
     [ours] = linear.linear_answers(WHOLES, CLASSES, WHOLES[:, :50])
     theirs = LinearDiscriminantAnalysis(solver="lsqr").fit(WHOLES.T, LABELS).predict_proba(WHOLES.T[:50])
     np.testing.assert_allclose(ours, theirs, atol=0.04)
+
+
+def test_the_linear_teachers_are_right_where_they_fit_many_classes_closely():
+    random, labels = np.random.default_rng(0), np.arange(1900) % 19
+    wholes = np.rint(64 * (random.normal(size=(300, 19))[:, labels] + random.normal(0, 0.2, (300, 1900))))
+    truth = Truth(np.eye(19)[labels], 1 + labels / 19, has_classes=True)
+    for answers in linear.linear_answers(wholes, truth, wholes):
+        np.testing.assert_array_equal(answers.argmax(axis=1), labels)
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_the_dense_teacher_learns_what_no_line_divides(noise):
+    wholes = np.rint(64 * np.random.default_rng(0).normal(size=(2, 1000)))
+    how, known, asked = DenseTraining(300, 0.0, noise), wholes[:, :900], wholes[:, 900:]
+    classes, numbers = np.eye(2)[np.int32(wholes[0] * wholes[1] > 0)], np.abs(wholes[:1].T) / 64
+    answers = dense_answers(known, Truth(classes[:900], np.ones(900), True), asked, how, seed=0)
+    assert (answers * classes[900:]).sum(axis=1).mean() > 0.88
+    answers = dense_answers(known, Truth(numbers[:900], np.ones(900), False), asked, how, seed=0)
+    assert np.abs(answers - numbers[900:]).mean() < 0.05
 
 
 def test_the_linear_teacher_of_numbers_is_weighted_ridge_regression():
@@ -46,6 +66,7 @@ def test_votes_go_to_the_teacher_who_is_right_and_soften_one_who_is_too_sure():
     too_sure, guessing = np.eye(3)[said].clip(1e-4), np.eye(3)[np.roll(LABELS, 1)]
     sure, other = voices_of([too_sure, guessing], CLASSES)
     assert sure.share >= 0.9 and sure.share + other.share == pytest.approx(1)
+    assert voices_of([too_sure, guessing], CLASSES, doubt=0.5)[0].share == pytest.approx(sure.share / 2 + 0.25)
     assert sure.calibrated(too_sure).max(axis=1).mean() == pytest.approx(0.8, abs=0.05)
 
 
