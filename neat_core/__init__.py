@@ -9,6 +9,7 @@ _HOMES = {
     "NEATRegressor": "neat_core.estimators.regressor",
     "Network": "neat_core.objectives.network",
     "Search": "neat_core.objectives.search",
+    "Substrate": "neat_core.objectives.substrate",
     "evolve": "neat_core.objectives.search",
 }
 __all__ = list(_HOMES)

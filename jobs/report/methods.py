@@ -11,7 +11,9 @@ from neat_core.evaluation.operation import Deciding
 from neat_core.evolution.memory import LONGEST_TIME, SHORTEST_TIME
 from neat_core.model.model import Model
 from neat_core.names import counted, listed
-from neat_core.settings.schema import GrowthSettings, TrainingSettings
+from neat_core.objectives.layers import SubstrateSettings, size_of
+from neat_core.objectives.novelty import AUTO_WEIGHT
+from neat_core.settings.schema import GrowthSettings, NoveltySettings, TrainingSettings
 from neat_core.simd.lanes import WIDTH
 
 _SCALINGS = {
@@ -29,13 +31,14 @@ _TEACHERS = {
 _OPTIMIZERS = {"adam": "Adam", "sgd": "stochastic gradient descent"}
 
 
-def methods(job: Job, start: Start, summary: Summary, model: Model) -> str:
+def methods(job: Job, start: Start, summary: Summary, model: Model, by_novelty: bool = False) -> str:
     version = start["versions"]["neat-cluster"]
     sentences = [f"The model was made with neat-cluster {version} (preset {job.preset}, seed {job.seed})."]
     if job.objective:
         trials = counted(max(job.objective.trials, 1), "trial")
         sentences.append(f"A network's fitness was the mean of {trials} of {job.objective.function}.")
-        sentences += [*_evolution(job, summary), *_memory(job)]
+        sentences += [*_evolution(job, summary), *_memory(job), *_substrate(job.objective.substrate)]
+        sentences += _novelty(job.novelty) if by_novelty else []
     else:
         used = summary.get("used", {})  # runs of format 1 lack it
         training = job.training.model_copy(update=used.get("training"))
@@ -134,11 +137,28 @@ def _evolution(job: Job, summary: Summary) -> Iterator[str]:
 def _memory(job: Job) -> Iterator[str]:
     if job.network.recurrent:
         yield "Networks were recurrent: a link could be delayed by one call, and each trial began with a state of 0."
-        if job.mutation.change_time_constant:
+        if job.mutation.change_time_constant and job.objective and not job.objective.substrate:
             yield (
                 f"Nodes could be continuous in time, with an evolved time constant from {SHORTEST_TIME:g} to "
                 f"{LONGEST_TIME:g} and a time step of {job.network.time_step:g}."
             )
+
+
+def _substrate(substrate: SubstrateSettings | None) -> Iterator[str]:
+    if substrate:
+        sizes = _joined([f"{size_of(layer):,}" for layer in substrate.layers])
+        yield (
+            f"Each was a CPPN that gave the weights of a substrate with layers of {sizes} nodes (HyperNEAT), with no "
+            f"link for an answer within ±{substrate.threshold:g}, and weights up to ±{substrate.max_weight:g}."
+        )
+
+
+def _novelty(novelty: NoveltySettings) -> Iterator[str]:
+    weight = AUTO_WEIGHT if novelty.weight == "auto" else novelty.weight
+    yield (
+        f"Parents were ranked {weight:.0%} by novelty and {1 - weight:.0%} by fitness. Novelty was a behaviour's mean "
+        f"distance to its {novelty.neighbours} nearest in the population and an archive of at most {novelty.archive:,}."
+    )
 
 
 def _training(training: TrainingSettings, growth: GrowthSettings) -> Iterator[str]:

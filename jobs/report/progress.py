@@ -29,6 +29,10 @@ class Progress:
         if self.tally.last and self._lines[-1] is not self.tally.last:
             self._lines.append(self.tally.last)
 
+    @property
+    def has_novelty(self) -> bool:
+        return any("archive" in line for line in self._lines)
+
     def curves(self, target_fitness: float | None) -> list[Chart]:
         last = self.tally.generation
         target = {} if target_fitness is None else {"target": [(0, target_fitness), (last, target_fitness)]}
@@ -37,6 +41,7 @@ class Progress:
         curves = [
             ("fitness", "Best fitness", Lines(fitness, "generation", "fitness", target)),
             ("loss", "The champion's loss", Lines(self._series(champion="validation_loss"), "generation", "loss")),
+            ("novelty", "Novelty", Lines(self._series(mean="mean_novelty"), "generation", "distance to neighbours")),
             ("connections", "Connections", Lines(size, "generation", "connections")),
         ]
         charts = [Chart(name, title, lines) for name, title, lines in curves if lines.series]

@@ -61,7 +61,7 @@ def write_report(folder: RunFolder) -> None:
         remarks=list(beside_headline(result.scores, summary)) if summary and result else [],
         warnings=folder.read_warnings(),
         importance_basis=importance_basis(summary) if summary else "",
-        methods=methods(job, start, summary, model) if summary and model else "",
+        methods=methods(job, start, summary, model, progress.has_novelty) if summary and model else "",
         model=model,
         input_names=input_names(model) if model else [],
         balance=balance,

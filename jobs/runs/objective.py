@@ -16,6 +16,7 @@ from jobs.runs.driver import newest_state, run_generations
 from jobs.runs.run import Run
 from jobs.runs.stopping import StoppableEvaluator
 from jobs.runs.summary import Conclusion, write_summary
+from jobs.storage.files import write_atomically
 from jobs.storage.records import ObjectiveRecord, Results, Summary
 from neat_core.errors import InputError
 from neat_core.evaluator import Evaluator
@@ -41,7 +42,7 @@ def begin(run: Run, objective: JobObjective) -> FitnessFunction:
     function = load_function(objective)
     source = Path(_import(objective).__file__ or "")
     digest = hashlib.sha256(source.read_bytes()).hexdigest() if source.is_file() else None
-    described = cast(ObjectiveRecord, objective.model_dump() | {"sha256": digest})
+    described = cast(ObjectiveRecord, objective.model_dump(exclude={"substrate"}) | {"sha256": digest})
     began = start.record(run, lambda: {"objective": described})
     if began["objective"]["sha256"] != digest:
         run.display.note(f"{source} has changed since the run began. The champion keeps the fitness it was given then.")
@@ -51,12 +52,14 @@ def begin(run: Run, objective: JobObjective) -> FitnessFunction:
 def drive(run: Run, objective: JobObjective, function: FitnessFunction, evaluator: Evaluator) -> Summary:
     reporting = _Reporting(evaluator, run.stop)
     problem = ObjectiveProblem(function, objective, run.job, reporting)
-    loop = Loop(problem, run.job, reporting)
+    loop = Loop(problem, problem.genome_settings, reporting)
     if saved := newest_state(run):
         loop.restore(saved)
     tally = run_generations(run, loop)
     began = time.perf_counter()
     model = problem.champion().model
+    if cppn := problem.cppn():
+        write_atomically(run.folder.cppn, cppn.model.to_json().encode())
     results: Results = {
         "objective": objective.function,
         "scored_on": "test",

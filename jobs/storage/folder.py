@@ -66,6 +66,7 @@ class RunFolder:
         self.checkpoints = path / "checkpoints"
         self.teaching = self.checkpoints / "teaching"
         self.model = path / "model.json"
+        self.cppn = path / "cppn.json"
         self.front = path / "front"
         self.summary = path / "summary.json"
         self.timeline = path / "timeline.json"

@@ -53,13 +53,13 @@ class Loop(Search, Generic[AnyProblem]):
         return self.problem.score(self._evolution.ask(), work), work
 
     def advance(self, scored: Scored, work: Work) -> Metrics:
-        ranking = self._evolution.tell(scored.population, scored.fitness, partial(self.problem.progress, scored))
+        ranking = self._evolution.tell(scored.population, scored.merit, partial(self.problem.progress, scored))
         if self.problem.keep_best(scored, ranking):
             self._improved_at = self.generation
         self._seconds += work.seconds
         return {
             "generation": self.generation,
-            "best_fitness": finite(scored.fitness[ranking.best]),
+            "best_fitness": finite(np.fmax.reduce(scored.fitness)),
             "species": len(ranking.species_sizes),
             "species_sizes": {str(name): size for name, size in ranking.species_sizes.items()},
             "mean_connections": float(scored.population.connections().mean()),

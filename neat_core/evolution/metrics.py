@@ -14,6 +14,8 @@ class ChampionMetrics(TypedDict):
     validation_loss: float | None
     champion_fitness: NotRequired[float | None]  # only for a fitness function
     champion_connections: int
+    mean_novelty: NotRequired[float | None]  # this and the next only in a novelty search
+    archive: NotRequired[int]
 
 
 class WorkMetrics(TypedDict):

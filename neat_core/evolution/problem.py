@@ -19,6 +19,11 @@ class Scored:
     fitness: np.ndarray
     evaluated: int  # how many of the genomes were scored anew
 
+    @property
+    def merit(self) -> np.ndarray:
+        """What parents are chosen by."""
+        return self.fitness
+
 
 OwnScored = TypeVar("OwnScored", bound=Scored)
 

@@ -84,6 +84,13 @@ WITH_MEMORY: Values = {
     "species": {"survival": 0.1},
 }  # fmt: skip
 
+# What a substrate changes. The genome then draws patterns, for which it needs symmetry and repetition.
+FOR_SUBSTRATES: Values = {
+    "start": {"density": 0.2},
+    "network": {"activations": ["gaussian", "sine", "tanh", "abs"]},
+    "mutation": {"perturb_spread": 10},
+}
+
 PRESETS = {
     "workwear": merged(_PUBLISHED, _WORKWEAR),
     "shm": merged(_PUBLISHED, _SHM),

@@ -4,7 +4,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, TypeAdapter, ValidationError, model_validator
 
-from neat_core.settings.presets import ONE_POPULATION, PRESETS, WITH_MEMORY, WITHOUT_GRADIENTS, Values, merged
+from neat_core.settings.presets import (
+    FOR_SUBSTRATES,
+    ONE_POPULATION,
+    PRESETS,
+    WITH_MEMORY,
+    WITHOUT_GRADIENTS,
+    Values,
+    merged,
+)
 
 Share = Annotated[float, Field(ge=0, le=1)]
 HeldOutShare = Annotated[float, Field(ge=0, lt=1)]
@@ -133,6 +141,13 @@ class SpeciesSettings(Section):
     survival: Annotated[float, Field(gt=0, le=1)] = 0.25
 
 
+class NoveltySettings(Section):
+    weight: Share | Literal["auto"] = "auto"
+    neighbours: Annotated[int, Field(ge=1, le=1000)] = 15
+    archive: Annotated[int, Field(ge=0, le=100_000)] = 2000
+    additions: Annotated[int, Field(ge=0, le=100_000)] = 4
+
+
 class GrowthSettings(Section):
     grow_share: Share = 0.15
     prune_share: Share = 0.25
@@ -155,6 +170,7 @@ class Settings(Section):
     network: NetworkSettings = NetworkSettings()
     mutation: MutationSettings = MutationSettings()
     species: SpeciesSettings = SpeciesSettings()
+    novelty: NoveltySettings = NoveltySettings()
     growth: GrowthSettings = GrowthSettings()
     training: TrainingSettings = TrainingSettings()
     features: FeatureSettings = FeatureSettings()
@@ -178,8 +194,10 @@ class Settings(Section):
             given = merged({"evolution": {"patience": None}}, given)
         training = given.get("training")
         no_steps = isinstance(training, dict) and training.get("steps") in (0, "0")
-        network = given.get("network")
-        if isinstance(network, dict) and _is_true(network.get("recurrent")):
+        objective, network = given.get("objective"), given.get("network")
+        if isinstance(objective, dict) and objective.get("substrate"):
+            given = merged(FOR_SUBSTRATES, given)
+        elif isinstance(network, dict) and _is_true(network.get("recurrent")):
             given = merged(WITH_MEMORY, given)
         given = merged(PRESETS.get(str(given.get("preset")), WITHOUT_GRADIENTS if no_steps else {}), given)
         if given.get("start_from"):  # adapting keeps one network, with its features and scaling
@@ -206,6 +224,8 @@ class Settings(Section):
                 "network.recurrent needs a fitness function, since the rows of a table are learned in any order. "
                 "To let a model of recordings see the past, use data.windows"
             )
+        if self.novelty.weight not in ("auto", 0):
+            raise ValueError("novelty.weight needs a fitness function that returns a behaviour, and not a table")
         return self
 
 

@@ -24,5 +24,13 @@ def test_two_poles_are_balanced_without_velocities():
     assert output_of("double_pole.py").endswith("lasts 100000 actions.\n")
 
 
+def test_novelty_finds_the_way_through_the_maze():
+    assert float(output_of("maze.py").split()[-1]) <= 5
+
+
+def test_hyperneat_finds_the_large_box():
+    assert float(output_of("boxes.py").split()[-1]) <= 1
+
+
 def test_cartpole_is_solved():
     assert float(output_of("cartpole.py").split()[-2]) >= 475

@@ -1,5 +1,6 @@
 """Each kind of search, ended early and resumed from its folder on Ray, gives the bytes of an unbroken run."""
 
+import numpy as np
 import pytest
 
 from jobs.job import Job
@@ -17,6 +18,11 @@ def recall(network, random):
     return -abs(network.run(signs)[1:, 0] - signs[:-1, 0]).mean()
 
 
+def wander(network, random):
+    place = network(np.eye(2))
+    return -abs(place - 3).sum() + random.random(), place
+
+
 def finished(path, function, sections, generations, evaluator):
     shape = {"function": "any:name", "inputs": 2, "outputs": 1, "trials": 2} | sections.get("objective", {})
     job = Job(**sections | {"objective": shape, "evolution": {"population": 20, "generations": generations}})
@@ -32,6 +38,11 @@ def finished(path, function, sections, generations, evaluator):
 
 KINDS = {
     "Networks were recurrent": (recall, {"network": {"recurrent": True}, "mutation": {"change_time_constant": 0.5}}),
+    "an archive of at most 10": (wander, {"novelty": {"archive": 10}}),
+    "layers of 2, 3 and 1 nodes": (
+        recall,
+        {"objective": {"substrate": {"inputs": [-1, 1], "hidden": [{"grid": [3]}], "outputs": [0]}}},
+    ),
 }
 
 
