@@ -13,7 +13,7 @@ from neat_core.integer.tables import tables_of
 from neat_core.integer.windows import WindowSteps
 
 CODE_MARGIN = 1.05  # for what the compiler does worse than on average
-LONG_CODE, LONG_MARGIN = 2500, 0.06  # beyond this, it runs out of registers and short offsets
+LONG_CODE, LONG_MARGIN = 2500, 0.03  # beyond this, it runs out of registers and short offsets
 FRAMES_OF_A_TABLE, FRAMES_OF_WINDOWS = 152, 208  # on the stack
 
 

@@ -38,7 +38,7 @@ PRICES = {
     "root's code": Price(27, 0),
     "start-up code and network": Price(590, 58),
     "windows": Price(132, 0),
-    "ring": Price(200, 19),
+    "ring": Price(175, 19),
     "stage": Price(6, 8),
     "blocks": Price(72, 0),
     "halving": Price(20, 15.5),

@@ -58,6 +58,12 @@ def test_the_mean_of_a_block_keeps_its_fraction_of_a_count():
     assert steps * feature.value.unit + feature.value.offset == pytest.approx(3 / 8, abs=1e-3)
 
 
+@pytest.mark.parametrize(("features", "length"), [(4, 0), (40, 76)])
+def test_with_a_long_stride_only_many_features_are_worth_a_ring(features, length):
+    model, _ = window_model(0, size=100, stride=25, features=features, hidden=0)
+    assert IntegerModel.like(model).program.windows.ring_length == length
+
+
 def test_whole_numbers_are_given_as_they_are_and_others_get_a_scale():
     assert Conversion.of(Span(-100, 300, is_int16=True)) == Conversion(0, 1, -300, 500)
     assert Conversion.of(Span(-1.5, 1.5)) == Conversion(0, 4096, -12288, 12288)
