@@ -11,8 +11,8 @@ from neat_core.data.encoding import Input
 from neat_core.integer.fixed import Fixed, power_of_two_above
 from neat_core.integer.functions import ACTIVATIONS, LARGEST, MISSING, ONE, SCALE_FREE, node_sum, scaled, squashed
 from neat_core.integer.running import Runner, in_numpy
-from neat_core.model.file import NodeEntry, node_entries
 from neat_core.model.model import Model
+from neat_core.model.nodes import NodeEntry, node_entries
 
 LARGEST_BIAS = 2**30 - 1
 MOST_SHIFT = 30

@@ -126,6 +126,7 @@ def probabilities(scores: np.ndarray) -> np.ndarray:
 
 
 def _check(model: Model) -> None:
+    model.refuse_memory("Integers are for feed-forward networks")
     windows, evolved = model.recipe.windows, model.recipe.features
     spans = [each.span for each in model.encoding.inputs if each.kind in ("number", "squashed")]
     if windows and evolved:
