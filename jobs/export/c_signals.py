@@ -90,7 +90,7 @@ def _in_program(program: Program, size: int) -> int:
 
 
 def _in_track(track: Track) -> int:
-    in_term = 3 if track.is_length else 2  # the mean, the weight and a square
+    in_term = 2 if track.is_length else 1  # the weight and a square
     return in_term * len(track.terms) + (multiplications_in(*step_formulas()) if track.frequency else 0)
 
 

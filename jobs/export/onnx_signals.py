@@ -38,31 +38,31 @@ def _evolved(graph: Graph, windows: str, model: Model, signals: Signals, size: i
     is_infinite = graph.cast(graph.add("IsInf", samples), np.float32)
     is_refused = graph.cast(graph.add("ReduceMax", is_infinite, axes=[0, 1], keepdims=0), np.bool_)
 
-    means, block = _scaled(graph, samples, signals), 1
+    sums, block = _scaled(graph, samples, signals), 1
     pooled: dict[str, list[Program]] = {}
     for wanted in signals.blocks:
         while block < wanted:
-            means, block = _halved(graph, means), 2 * block
-        pooled |= _in_blocks(graph, means, signals.in_blocks_of(block), size // block)
+            sums, block = _paired(graph, sums), 2 * block
+        pooled |= _in_blocks(graph, sums, signals.in_blocks_of(block), size // block)
     values = graph.add("Where", is_refused, graph.constant(np.inf), graph.add("Concat", *pooled, axis=0))
     features = graph.cast(graph.add("Transpose", values), model.dtype)
     in_order = (program for programs in pooled.values() for program in programs)
     return {program.position: (features, column) for column, program in enumerate(in_order)}
 
 
-def _halved(graph: Graph, samples: str) -> str:
-    """The means of pairs in time."""
+def _paired(graph: Graph, samples: str) -> str:
+    """The sums of pairs in time."""
 
     def every_other(start: int, end: int) -> str:
         return graph.add("Slice", samples, *(graph.constant([number], np.int64) for number in (start, end, 0, 2)))
 
-    return graph.add("Mul", graph.add("Add", every_other(0, -1), every_other(1, _LAST)), graph.constant(0.5))
+    return graph.add("Add", every_other(0, -1), every_other(1, _LAST))
 
 
-def _in_blocks(graph: Graph, means: str, signals: Signals, size: int) -> dict[str, list[Program]]:
+def _in_blocks(graph: Graph, sums: str, signals: Signals, size: int) -> dict[str, list[Program]]:
     """Tensors of (programs, rows), with their programs. These all have one block."""
     tracks = signals.tracks
-    sources = _sources(graph, means, list(signals.channels), tracks)
+    sources = _sources(graph, sums, list(signals.channels), tracks)
     level = graph.add("Gather", sources, graph.constant(0, np.int64))
     x = graph.add("Sub", sources, level)
     low, band = _filter_states(graph, x, tracks)

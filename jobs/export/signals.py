@@ -1,5 +1,6 @@
 """A model's evolved features as every export needs them, with filters and poolings recorded as formulas."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from jobs.export.formulas import Symbol, Term, term_of, variables_in
@@ -12,7 +13,7 @@ from neat_core.signals.poolings import FILTERS, POOLINGS, Sample, filter_step
 class Track(NamedTuple):
     """A source on its way through a filter."""
 
-    terms: tuple[features.Term, ...]
+    terms: tuple[features.Term, ...]  # of a block's sums, so that its means take no division
     is_length: bool
     frequency: float
     damping: float
@@ -86,6 +87,7 @@ def pooling_formula(name: str) -> PoolingFormula:
 
 def _program(position: int, feature: Feature, channels: tuple[Channel, ...]) -> Program:
     def track(source: Source) -> Track:
-        return Track(tuple(terms_of(source, channels)), source.is_length, *feature.coefficients, feature.block)
+        terms = (replace(term, weight=term.weight / feature.block) for term in terms_of(source, channels))
+        return Track(tuple(terms), source.is_length, *feature.coefficients, feature.block)
 
     return Program(position, feature.pooling, feature.filter, tuple(map(track, feature.sources)))
