@@ -3,8 +3,8 @@
 Usage: python -m benchmarks.double_pole [SEEDS] [FIRST_SEED]
 
 Both get the fitness function of examples/double_pole.py, and stop after the generation in which a network lasts 100,000
-actions, or after 100,000 evaluations. neat-cluster has no setting but network.recurrent. neat-python has the best of
-the settings that were tried on the seeds from 100. Above all it has no biases, which this task does not need.
+actions, or after 30,000 evaluations. Each runs twice: with general settings, and with the best that were found for this
+task on the seeds from 100. Those have no biases, which the task does not need, and hardly change the structure.
 """
 
 import statistics
@@ -17,18 +17,28 @@ from benchmarks.running import arguments_of, print_table
 from examples.double_pole import ACTIONS, fitness
 from neat_core import evolve
 
-EVALUATIONS = 100_000
+EVALUATIONS = 30_000
+TUNED = {
+    "population": 60, "species.target": 4, "mutation": {
+        "perturb_bias": 0, "add_node": 0.01, "add_connection": 0.02, "remove_connection": 0, "remove_node": 0,
+        "add_delay_line": 0, "add_delayed_connection": 0, "change_time_constant": 0,
+    },
+}  # fmt: skip
+# Its own example for a single pole, with a population and a start like ours, and tanh for a force of either sign.
 PEER = {
     "population": 150, "hidden": 0, "start": "full_direct", "num_inputs": 3, "feed_forward": False,
     "activation_default": "tanh", "activation_options": "tanh", "no_fitness_termination": False,
-    "fitness_threshold": ACTIONS, "bias_deviation": 0, "bias_mutate_rate": 0, "bias_replace_rate": 0,
-    "conn_add_prob": 0.5, "conn_delete_prob": 0.1, "node_add_prob": 0.1, "node_delete_prob": 0.05,
+    "fitness_threshold": ACTIONS,
+}  # fmt: skip
+PEER_TUNED = {
+    "population": 100, "bias_deviation": 0, "bias_mutate_rate": 0, "bias_replace_rate": 0, "conn_add_prob": 0.1,
+    "conn_delete_prob": 0.02, "node_add_prob": 0.02, "node_delete_prob": 0.05, "survival_threshold": 0.1,
 }  # fmt: skip
 
 
-def with_ours(function, seed):
-    limits = {"generations": EVALUATIONS // 150, "target_fitness": ACTIONS}
-    evolve(function, 3, 1, trials=0, seed=seed, settings={"network.recurrent": True}, **limits)
+def with_ours(function, seed, population=150, **settings):
+    limits = {"population": population, "generations": EVALUATIONS // population, "target_fitness": ACTIONS}
+    evolve(function, 3, 1, trials=0, seed=seed, settings={"network.recurrent": True} | settings, **limits)
 
 
 def with_peer(function, seed, **changes):
@@ -62,8 +72,17 @@ def summary(name, attempts):
 
 def main(seeds, first):
     attempt(with_ours, 2**32)
-    pairs = [(attempt(with_ours, seed), attempt(with_peer, seed)) for seed in range(first, first + seeds)]
-    rows = map(summary, ["neat-cluster", "neat-python"], zip(*pairs, strict=True))
+    entrants = {
+        "neat-cluster, only `network.recurrent`": (with_ours, {}),
+        "neat-python, its example's settings": (with_peer, {}),
+        "neat-cluster, tuned": (with_ours, TUNED),
+        "neat-python, tuned": (with_peer, PEER_TUNED),
+    }
+    rounds = [
+        [attempt(solve, seed, **changes) for solve, changes in entrants.values()]
+        for seed in range(first, first + seeds)
+    ]
+    rows = map(summary, entrants, zip(*rounds, strict=True))
     print_table(["", "Solved", "Median evaluations", "Median actions", "Median seconds"], rows)
 
 
