@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from neat_core.evolution.mutation import (
-    ATTEMPTS,
     Alleles,
+    add_connection,
     limited,
     random_factor,
     random_weight,
@@ -28,13 +28,6 @@ class MemoryRates(NamedTuple):
     add_delay_line: float
     change_time_constant: float
     time_step: float
-
-
-@compiled
-def with_delayed_link(genome: Genome, source: int, target: int, weight: float) -> Genome:
-    grown = with_link(genome, source, target, weight)
-    grown.links[-1].delayed = True
-    return grown
 
 
 @compiled
@@ -61,24 +54,6 @@ def with_loops(genome: Genome, alleles: Alleles, stream: Stream) -> Genome:
 
 
 @compiled
-def add_delayed_connection(genome: Genome, alleles: Alleles, stream: Stream) -> Genome:
-    """From any slot to any node. If such a link is there and disabled, it is enabled."""
-    for _ in range(ATTEMPTS):
-        source = below(stream, genome.inputs + len(genome.nodes))
-        target = genome.inputs + below(stream, len(genome.nodes))
-        for link in genome.links:
-            if link.source == source and link.target == target and link.delayed:
-                if link.enabled:
-                    break
-                link.enabled = True
-                link.weight = random_weight(alleles, stream)
-                return genome
-        else:
-            return with_delayed_link(genome, source, target, random_weight(alleles, stream))
-    return genome
-
-
-@compiled
 def with_delay_beside(genome: Genome, index: int, weight: float, alleles: Alleles, stream: Stream) -> Genome:
     """Beside a link, put a node that passes the same signal on a call later. Its outgoing link comes last."""
     link = genome.links[index]
@@ -88,7 +63,9 @@ def with_delay_beside(genome: Genome, index: int, weight: float, alleles: Allele
     grown = with_node(genome, slot, split_id(genome, source, target), signed(alleles.activations[0]))
     grown = with_link(grown, source + 1 if source >= slot else source, slot, limited(1.0, alleles))
     grown.links[-1].delayed = link.delayed
-    return with_delayed_link(grown, slot, target + 1 if target >= slot else target, weight)
+    grown = with_link(grown, slot, target + 1 if target >= slot else target, weight)
+    grown.links[-1].delayed = True
+    return grown
 
 
 @compiled
@@ -135,7 +112,7 @@ def mutate_memory(
         if uniform(stream) < rates.add_delay_line:
             genomes[index] = add_delay_line(genomes[index], alleles, stream)
         if uniform(stream) < rates.add_delayed_connection:
-            genomes[index] = add_delayed_connection(genomes[index], alleles, stream)
+            genomes[index] = add_connection(genomes[index], True, alleles, stream)
         if uniform(stream) < rates.change_time_constant:
             genomes[index] = change_time_constant(genomes[index], rates.time_step, stream)
     return packed(genomes, children.inputs, children.outputs)

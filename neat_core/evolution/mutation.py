@@ -103,19 +103,28 @@ def reset_all_weights(genome: Genome, alleles: Alleles, stream: Stream) -> Genom
 
 
 @compiled
-def add_connection(genome: Genome, alleles: Alleles, stream: Stream) -> Genome:
+def any_pair(genome: Genome, stream: Stream) -> tuple[int, int]:
+    """Slots that a delayed link could join: any slot, and any node."""
+    source = below(stream, genome.inputs + len(genome.nodes))
+    return source, genome.inputs + below(stream, len(genome.nodes))
+
+
+@compiled
+def add_connection(genome: Genome, delayed: bool, alleles: Alleles, stream: Stream) -> Genome:
     """Join two nodes that are not joined. If a disabled link lies between them, it is enabled."""
     for _ in range(ATTEMPTS):
-        source, target = random_pair(genome, stream)
+        source, target = any_pair(genome, stream) if delayed else random_pair(genome, stream)
         for link in genome.links:
-            if link.source == source and link.target == target and not link.delayed:
+            if link.source == source and link.target == target and link.delayed == delayed:
                 if link.enabled:
                     break
                 link.enabled = True
                 link.weight = random_weight(alleles, stream)
                 return genome
         else:
-            return with_link(genome, source, target, random_weight(alleles, stream))
+            grown = with_link(genome, source, target, random_weight(alleles, stream))
+            grown.links[-1].delayed = delayed
+            return grown
     return genome
 
 
@@ -182,5 +191,5 @@ def mutate(genome: Genome, rates: MutationRates, alleles: Alleles, stream: Strea
     if uniform(stream) < rates.add_node:
         genome = add_node(genome, alleles, stream)
     if uniform(stream) < rates.add_connection:
-        genome = add_connection(genome, alleles, stream)
+        genome = add_connection(genome, False, alleles, stream)
     return genome

@@ -4,7 +4,8 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from jobs.export import c, onnx, python
+from jobs.export import c, integer, onnx, python
+from neat_core.errors import InputError
 from neat_core.objectives.network import networks_of
 from tests.exported import compile_and_run, imported
 from tests.genomes import drifted_with_memory, genome, only
@@ -61,6 +62,12 @@ def exploding():
 
 def forgetful():
     return only(genome(4, 1, [(2, 4, 1)]))
+
+
+def test_the_integer_export_is_refused():
+    [network] = networks_of(exploding(), recurrent=True)
+    with pytest.raises(InputError, match="this model is recurrent"):
+        integer.export(network.model)
 
 
 @pytest.mark.parametrize("stepped", [in_c, in_python, in_onnx])

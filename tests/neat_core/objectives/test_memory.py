@@ -8,7 +8,8 @@ from neat_core import Model, NEATRegressor, Network, Search, evolve
 from neat_core.errors import InputError
 from neat_core.model.drawing import draw
 from neat_core.objectives.network import networks_of
-from tests.genomes import assert_valid, drifted_with_memory, each, genome, only, oracle_steps
+from neat_core.supervised.adaptation import in_terms_of
+from tests.genomes import assert_valid, drifted_with_memory, each, genome, only, oracle_steps, rings
 
 SEQUENCE = np.random.default_rng(0).normal(size=(12, 70, 4)).astype(np.float32)
 RECURRENT = {"network.recurrent": True}
@@ -141,3 +142,5 @@ def test_tables_are_refused():
         NEATRegressor(settings=RECURRENT).fit(SEQUENCE[0], SEQUENCE[0, :, 0])
     with pytest.raises(InputError, match="this model is recurrent"):
         looped(1).model.predict({"x0": [1.0]})
+    with pytest.raises(InputError, match=r"start_from .* this model is recurrent"):
+        in_terms_of(looped(1).model, rings())
