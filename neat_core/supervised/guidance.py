@@ -19,6 +19,7 @@ SURVEY_TILES = 32
 TRIALS_A_LINK = 16  # random links tried for each one kept
 NEW_NODE_CHANCE = 0.6
 MOST_NEW_SOURCES = 8
+MOST_NEW_NODES, MOST_WAYS_OUT = 256, 64  # without these limits, time would grow with the square of a large genome
 DEEP_NODE_CHANCE = 0.3  # that a new node may read hidden nodes as well as inputs
 
 
@@ -117,6 +118,21 @@ def with_trial_node(genome: Genome, alleles: Alleles, stream: Stream) -> Genome:
 
 
 @compiled
+def with_ways_out(genome: Genome, is_new: np.ndarray, stream: Stream) -> Genome:
+    """Add links of weight zero from the new nodes to the outputs, or each to a random run of them if there are many."""
+    ways = min(genome.outputs, MOST_WAYS_OUT)
+    length = len(genome.links)
+    links = resized(genome.links, length + ways * MOST_NEW_NODES)
+    for slot in range(genome.inputs, first_output(genome)):
+        if is_new[slot]:
+            first = below(stream, genome.outputs) if ways < genome.outputs else 0
+            for output in range(first, first + ways):
+                set_link(links, length, slot, first_output(genome) + output % genome.outputs, np.float64(0))
+                length += 1
+    return Genome(links[:length], genome.nodes, genome.inputs, genome.outputs)
+
+
+@compiled
 def with_trial_links(genome: Genome, count: int, stream: Stream) -> Genome:
     """Add up to `count` links of weight zero between nodes that were not joined."""
     width = genome.inputs + len(genome.nodes)
@@ -140,17 +156,13 @@ def grown(genome: Genome, rows: Rows, guidance: Guidance, alleles: Alleles, stre
     wanted = 1 + random_count(genome, guidance.grow_share, stream)
     trial = genome
     if uniform(stream) < NEW_NODE_CHANCE:
-        for _ in range(1 + wanted // MOST_NEW_SOURCES):
+        for _ in range(min(1 + wanted // MOST_NEW_SOURCES, MOST_NEW_NODES)):
             trial = with_trial_node(trial, alleles, stream)
     settled = len(trial.links)
     is_new = np.zeros(trial.inputs + len(trial.nodes), np.bool_)
     for link in trial.links[len(genome.links) :]:
         is_new[link.target] = True
-    for slot in range(trial.inputs, first_output(trial)):
-        if is_new[slot]:
-            for target in range(first_output(trial), len(is_new)):
-                trial = with_link(trial, slot, target, np.float64(0))
-    trial = with_trial_links(trial, TRIALS_A_LINK * wanted, stream)
+    trial = with_trial_links(with_ways_out(trial, is_new, stream), TRIALS_A_LINK * wanted, stream)
 
     slopes, curvatures, _ = survey(trial, rows, stream)
     promise = np.zeros(len(trial.links), np.float64)

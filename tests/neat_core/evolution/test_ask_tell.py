@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from neat_core.errors import InputError
+from neat_core.evolution import innovation
 from neat_core.evolution.ask_tell import Evolution
 from neat_core.simd.activations import ACTIVATION_NAMES
 from tests.genomes import RESTLESS, assert_valid, each, settings
@@ -33,7 +34,7 @@ def test_every_generation_has_exactly_its_size_of_valid_genomes(kind, size, hidd
         evolution.tell(population, FITNESS[kind](random, size))
 
 
-def test_a_pair_of_nodes_has_one_innovation_number_for_the_whole_run():
+def test_a_pair_of_nodes_has_one_innovation_number_in_every_generation():
     evolution, random, seen = evolution_of(30), np.random.default_rng(0), set()
     for _ in range(40):
         population = evolution.ask().population
@@ -43,6 +44,22 @@ def test_a_pair_of_nodes_has_one_innovation_number_for_the_whole_run():
             assert (np.diff(links["innovation"]) > 0).all()
             seen |= set(zip(links["innovation"], ids[links["source"]], ids[links["target"]], strict=True))
     assert len(seen) == len({number for number, *_ in seen}) == len({tuple(pair) for _, *pair in seen}) > 100
+
+
+def test_the_innovation_table_forgets_extinct_links_and_keeps_the_living_ones_aligned(monkeypatch):
+    monkeypatch.setattr(innovation, "FORGET_ABOVE", 0)
+    evolution, random, counts = evolution_of(6), np.random.default_rng(0), []
+    for _ in range(200):
+        population, genes = evolution.ask().population, set()
+        evolution.tell(population, random.random(6))
+        for links, nodes, inputs, _ in each(population):
+            ids = np.r_[np.arange(inputs), nodes["id"]]
+            assert (np.diff(links["innovation"]) > 0).all()
+            genes |= set(zip(links["innovation"], ids[links["source"]], ids[links["target"]], strict=True))
+        assert len(genes) == len({number for number, *_ in genes}) == len({tuple(pair) for _, *pair in genes})
+        counts.append(len(evolution.state()["innovations"]))
+        assert counts[-1] <= 3 * len(population.links)
+    assert (np.diff(counts) < 0).sum() > 1
 
 
 def test_nan_never_wins():

@@ -125,6 +125,19 @@ def test_guided_growth_and_pruning_keep_genomes_valid(seed):
             assert_valid(one)
 
 
+def test_growth_reaches_every_one_of_hundreds_of_classes():
+    labels = np.arange(800) % 200
+    dataset = dataset_of(np.random.default_rng(0).normal(size=(8, 200))[:, labels], labels)
+    learner = learner_of(dataset, growth={"grow_share": 1, "price": 0}, training={"steps": 4})
+    list(learner.run())
+    reached = set()
+    for one in each(population_from(learner.state(), "population")):
+        assert_valid(one)
+        outputs = one.links["target"][one.links["source"] >= 8] - 8 - (len(one.nodes) - 200)
+        reached |= set(outputs[outputs >= 0])
+    assert len(reached) > 150
+
+
 def test_guidance_finds_the_one_useful_input_among_many():
     x = np.random.default_rng(0).normal(size=(100, 2000))
     dataset, changes = dataset_of(x, (x[77] > 0) * 1), {"evolution": {"generations": 6}}
