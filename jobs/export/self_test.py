@@ -46,7 +46,7 @@ class SelfTest(NamedTuple):
             rows = starts[0] + np.arange(own[-1] + steps.size)
         else:
             rows = own = starts[:: -(-len(starts) // ROWS)]
-        samples = model.samples(Features(signal.columns, signal.values[:, rows]), np.zeros(1, np.intp))
+        samples = model.samples(signal.take(rows), np.zeros(1, np.intp))
         scores, choices = program.answers(samples, own)
         choices = smoothed(choices, own == own[0], program.smoothing)
         expected = np.vstack([np.where(choices == UNKNOWN, answers.UNKNOWN, choices), scores])

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from jobs.job import Job
-from jobs.storage.records import PartRecord, SplitRecord, Start, Summary
+from jobs.storage.records import PartRecord, SplitRecord, Start, Summary, are_of_subjects
 from jobs.text import words
 from neat_core.data.tiles import tiles_for
 from neat_core.evaluation.operation import Deciding
@@ -92,8 +92,7 @@ def _split(start: Start, validation_share: float) -> Iterator[str]:
 def _folds(split: SplitRecord, folds: list[PartRecord], validation_share: float) -> Iterator[str]:
     if (test := split["test"])["rows"]:
         yield f"First, {_size(test)} were set aside for the test."
-    subjects = [subject for fold in folds for subject in fold["subjects"]]
-    units = "subjects" if len(subjects) == len(set(subjects)) > 0 else "rows"
+    units = "subjects" if are_of_subjects(folds) else "rows"
     yield (
         f"The {'other ' if test['rows'] else ''}{units} were dealt into {len(folds)} folds. For each, a population "
         "was made without it, in the following way, and scored on it."

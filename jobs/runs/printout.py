@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jobs.answer_text import beside_headline, class_table, operation_lines
 from jobs.storage.folder import RunFolder
-from jobs.storage.records import Summary
+from jobs.storage.records import Summary, are_of_subjects
 from jobs.text import cell_text, duration, text_table, words
 from neat_core.evaluation.intervals import ScoreInterval
 from neat_core.evaluation.scores import Scores, main_key, main_score, single_figures
@@ -62,7 +62,7 @@ def _table_result(summary: Summary, folder: RunFolder) -> Iterator[str]:
         models["before adapting"] = start["scores"]
         if start["is_returned"]:
             yield "Adapting did not do better, so this is the model that the run started from."
-    by_subject = _has_folds_of_subjects(summary)
+    by_subject = are_of_subjects(summary.get("folds", []))
     caveat = _CAVEATS[part].format(it="its subject" if by_subject else "it")
     if part == "test" and folder.read_job().start_from:
         caveat = "which this run never saw, though the model that it started from may have"
@@ -88,11 +88,6 @@ def _table_result(summary: Summary, folder: RunFolder) -> Iterator[str]:
     yield from operation_lines(summary, is_of_folds=part == "folds")
     yield from _features(summary)
     yield from _front(summary, folder.path)
-
-
-def _has_folds_of_subjects(summary: Summary) -> bool:
-    subjects = [subject for fold in summary.get("folds", ()) for subject in fold["subjects"]]
-    return len(subjects) == len(set(subjects)) > 0
 
 
 def _differences(summary: Summary) -> Iterator[str]:

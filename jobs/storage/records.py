@@ -95,6 +95,12 @@ class FoldEntry(TypedDict):
     generations: int
 
 
+def are_of_subjects(folds: Sequence[FoldEntry] | Sequence[PartRecord]) -> bool:
+    """Folds of rows have no subjects, or the same ones."""
+    subjects = [subject for fold in folds for subject in fold["subjects"]]
+    return len(subjects) == len(set(subjects)) > 0
+
+
 class StartingModel(TypedDict):
     scores: Scores  # on the part that is `scored_on`
     is_returned: bool  # nothing did better, so it is the run's model

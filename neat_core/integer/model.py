@@ -83,7 +83,7 @@ class IntegerModel(Model):
         return np.hstack([self.program.scores(np.array([own[at : at + batch] for own in inputs])) for at in firsts])
 
     def outputs(self, features: Features, rows: np.ndarray | None = None) -> np.ndarray:
-        picked = features if rows is None else Features(features.columns, features.values[:, rows])
+        picked = features if rows is None else features.take(rows)
         return self._outputs_of(self.scores(picked))
 
     def answers(self, observed: Observed) -> Answers:
