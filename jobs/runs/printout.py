@@ -50,7 +50,7 @@ def interval_words(interval: ScoreInterval | None) -> str:
 def _objective_result(summary: Summary) -> Iterator[str]:
     scores = summary["scores"]["test"]
     yield f"The network has {summary['connections']} connections."
-    yield f"Its mean fitness on {scores['trials']:,} fresh trials is {cell_text(scores['fitness'])}."
+    yield f"Its mean fitness on {counted(scores['trials'], 'fresh trial')} is {cell_text(scores['fitness'])}."
 
 
 def _table_result(summary: Summary, folder: RunFolder) -> Iterator[str]:
