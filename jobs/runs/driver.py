@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 from pathlib import Path
 from typing import IO
@@ -42,6 +43,8 @@ def drive(run: Run, data: RunData, evaluator: Evaluator, baselines: Baselines | 
     write_json(run.folder.balance, balance)
     if "outcome" in balance:
         run.display.note(_describe_subsampling(balance))
+    if search.stop_reason is None:  # an extension outdates any teaching that had begun
+        shutil.rmtree(run.folder.teaching, ignore_errors=True)
     tally = run_generations(run, search)
     next_step = "Teaching the final network" if data.split.folds else "Refitting and scoring"
     run.display.note(f"Evolution ended: {search.stop_reason}. {next_step}.")

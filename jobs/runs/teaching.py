@@ -3,7 +3,6 @@
 import json
 import shutil
 import time
-from collections.abc import Callable
 
 from cluster.errors import ClusterLost, ShardFailed
 from jobs.errors import Stopped
@@ -29,7 +28,7 @@ class _Journal(Watcher):
     def __init__(self, run: Run, generation: int) -> None:
         self._run = run
         self._begun_from = json.dumps([generation, ending_settings(run.job)])
-        self._unsaved: tuple[Progress, Callable[[], State]] | None = None
+        self._unsaved: tuple[Progress, State] | None = None
         self._saved_at = time.perf_counter()
 
     def saved(self) -> State:
@@ -42,7 +41,7 @@ class _Journal(Watcher):
         shutil.rmtree(folder, ignore_errors=True)
         return {}
 
-    def advanced(self, progress: Progress, state: Callable[[], State]) -> None:
+    def advanced(self, progress: Progress, state: State) -> None:
         self._unsaved = progress, state
         if time.perf_counter() - self._saved_at >= self._run.job.checkpoint.seconds:
             self.checkpoint()
@@ -52,7 +51,7 @@ class _Journal(Watcher):
         if self._unsaved:
             progress, state = self._unsaved
             steps = progress.teachers_heard + progress.generation
-            whole = state() | {"begun_from": text_state(self._begun_from)}
+            whole = state | {"begun_from": text_state(self._begun_from)}
             checkpoints.save(self._run.folder.teaching, checkpoints.Checkpoint(steps, whole))
             self._unsaved = None
             self._saved_at = time.perf_counter()

@@ -91,10 +91,15 @@ def test_teaching_is_saved_and_resumed_unless_the_run_is_extended(run, tmp_path)
     folder.model.rmdir()
     assert status_of(folder.path)["teaching_steps"] == 3 + 4
     shutil.copytree(folder.path, extended)
+    shutil.copytree(folder.path, endless := tmp_path / "endless")
     assert "Resuming the teaching" in resume(folder.path).wait(0).err
     assert model_of(folder.path) == unbroken and not folder.teaching.exists()
     assert "Resuming the teaching" not in resume(extended, {"evolution.generations": 12}).wait(0).err
     assert model_of(extended) == model_of(run)
+    command = resume(endless, {"evolution.generations": 10**6, "evolution.patience": 10**6})
+    wait_until(lambda: generations_logged(endless) > 4)
+    command.kill().wait()
+    assert status_of(endless)["teaching_steps"] == 0
 
 
 def test_a_finished_run_is_extended_as_if_it_had_never_ended(run, tmp_path):

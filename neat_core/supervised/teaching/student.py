@@ -68,17 +68,18 @@ class Student:
             labelling.restore(part_of(saved, "labels"))
         while labelling.heard < teachers:
             labelling.step()
-            watcher.advanced(Progress(labelling.heard, teachers), lambda: within("labels", labelling.state()))
+            watcher.advanced(Progress(labelling.heard, teachers), within("labels", labelling.state()))
 
         real_rows = independent_rows(len(self._rows), self._dataset.subjects_among(self._rows))
         settings = for_budget(_for_student(self._settings, real_rows), self._dataset, self._rows, None)
         loop = self._loop(labelling.table(), settings)
         if own := part_of(saved, "student"):
             loop.restore(own)
+        labels = within("labels", labelling.state())
         for metrics in loop.run():
             sizes = settings.evolution.generations, metrics["champion_connections"]
             progress = Progress(teachers, teachers, loop.generation, *sizes)
-            watcher.advanced(progress, lambda: within("labels", labelling.state()) | within("student", loop.state()))
+            watcher.advanced(progress, labels | within("student", loop.state()))
         return self._outcome(loop)
 
     def _loop(self, blends: Dataset, settings: Settings) -> Loop["_Taught"]:

@@ -1,6 +1,5 @@
 """How a caller follows the teaching, and keeps it from being lost."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from neat_core.evolution.state import State
@@ -21,5 +20,5 @@ class Watcher:
         """An earlier state of the same teaching to go on from, or an empty one."""
         return {}
 
-    def advanced(self, progress: Progress, state: Callable[[], State]) -> None:
-        """`state` holds until the next step is complete."""
+    def advanced(self, progress: Progress, state: State) -> None:
+        """A step is complete, and the teaching could go on from `state`."""
