@@ -19,6 +19,7 @@ from jobs.storage.folder import RunFolder
 from jobs.storage.metrics import Line, Tally, cut_metrics, read_metrics
 from jobs.storage.records import Summary
 from neat_core.data.balancing import BalanceReport
+from neat_core.errors import InputError
 from neat_core.evaluator import Evaluator
 from neat_core.evolution.loop import Search
 from neat_core.evolution.metrics import Metrics
@@ -122,7 +123,7 @@ def _evolve(run: Run, loop: Search, journal: _Journal, tally: Tally) -> None:
         try:
             run.stop.check()
             line = journal.log(loop.step())
-        except (Stopped, ClusterLost, ShardFailed):
+        except (Stopped, ClusterLost, ShardFailed, InputError):  # the last for a fitness function's bad result
             journal.checkpoint()
             raise
         if journal.checkpoint_is_due(run.job.checkpoint.seconds):

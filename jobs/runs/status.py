@@ -27,6 +27,7 @@ class Status(TypedDict):
     workers: int | None
     busy_share: float
     best_fitness: float | None
+    champion_fitness: float | None  # of a fitness function
     validation_loss: float | None
     connections: int | None
     scored_on: str | None
@@ -60,6 +61,7 @@ def read_status(folder: RunFolder) -> Status:
         "workers": last["workers"] if last else None,
         "busy_share": tally.busy_share,
         "best_fitness": last["best_fitness"] if last else None,
+        "champion_fitness": last.get("champion_fitness") if last else None,
         "validation_loss": last["validation_loss"] if last else None,
         "connections": summary["connections"] if summary else connections,
         "scored_on": summary["scored_on"] if summary else None,
@@ -88,7 +90,7 @@ def describe_status(status: Status, folder: RunFolder) -> str:
         facts["Time"] = f"{duration(status['seconds'])} of evolution"
         if status["state"] != "finished" and not steps:
             facts["Time"] += f", {time_left(status['seconds_left'] or 0, folder.read_job().evolution)} left"
-        facts["Best"] = best_figures(status["best_fitness"], status["validation_loss"])
+        facts["Best"] = best_figures(status["best_fitness"], status["validation_loss"], status["champion_fitness"])
         facts["Connections"] = str(status["connections"])
     if status["scores"]:
         facts[f"On {status['scored_on']}"] = figures(status["scores"])

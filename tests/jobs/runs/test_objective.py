@@ -52,7 +52,9 @@ def test_the_run_folder_holds_a_callable_network_and_its_fitness(finished):
     scores = summary_of(finished)["scores"]
     assert scores["test"]["fitness"] == pytest.approx(-miss, abs=0.01)
     assert scores["test"]["fitness"] != scores["validation"]["fitness"]
-    assert status_of(finished)["scores"] == {"fitness": scores["test"]["fitness"]}
+    status = status_of(finished)
+    assert status["scores"] == {"fitness": scores["test"]["fitness"]}
+    assert status["champion_fitness"] == scores["validation"]["fitness"]
 
 
 def stuck_in(folder, generation):
@@ -83,6 +85,12 @@ def test_an_exception_shows_its_traceback_and_the_mended_function_resumes(finish
     assert f"Resuming after generation {done}." in mended.err
     assert "goal.py has changed" in mended.err
     assert model_of(tmp_path / "run") == model_of(finished)
+
+
+def test_a_bad_result_of_the_function_loses_no_generation(tmp_path):
+    source = FAILS_AFTER_A_WHILE.replace("> 60", "> 150").replace('open("absent simulator")', 'return 0, float("nan")')
+    assert "cannot hold NaN" in train(tmp_path, source, {"checkpoint.seconds": 1e6}).wait(2).err
+    assert status_of(tmp_path / "run")["checkpoint_generation"] == generations_logged(tmp_path / "run") > 1
 
 
 def test_the_networks_shape_cannot_change_on_resuming(finished):

@@ -52,5 +52,8 @@ def test_it_resumes_on_ray_to_the_same_bytes(reported, ray_evaluator, tmp_path):
     with ThreadEvaluator(1) as thread:
         unbroken = finished(tmp_path / "unbroken", function, sections, 8, thread)
     finished(tmp_path / "resumed", function, sections, 3, ray_evaluator)
+    metrics = RunFolder(tmp_path / "resumed").metrics
+    first_lines = metrics.read_text()
     assert finished(tmp_path / "resumed", function, sections, 8, ray_evaluator) == unbroken
+    assert metrics.read_text().startswith(first_lines)  # a new start would give the same model, but other lines
     assert reported in (tmp_path / "resumed" / "report.html").read_text()
