@@ -1,5 +1,6 @@
 """A genome as a function that Python can call."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -63,6 +64,11 @@ class Network:
 
     def _run(self, rows: np.ndarray, answers: np.ndarray, steps: int, episodes: int) -> None:
         answer(self._terms, rows, answers, steps * episodes)
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        """A copy gets arrays of its own, since those that Ray hands over are read-only."""
+        for name, value in attributes.items():
+            setattr(self, name, value.copy() if isinstance(value, np.ndarray) else value)
 
     def __repr__(self) -> str:
         memory = ", recurrent=True" if self.recurrent else ""
@@ -129,11 +135,15 @@ class RecurrentNetwork(Network):
         if episodes is None or not len(self._state):
             self._state = _NO_EPISODES
         elif np.size(episodes):
-            try:
-                self._state[np.ravel(episodes)] = 0
-            except IndexError:
-                running = counted(len(self._state), "episode")
-                raise InputError(f"reset takes positions or a mask for {running}, not {shown(episodes)}.") from None
+            self._state[self._positions(episodes)] = 0
+
+    def _positions(self, episodes: Any) -> np.ndarray:
+        with suppress(IndexError):
+            positions = np.arange(len(self._state))[np.ravel(episodes)]
+            if len(set(positions.tolist())) == len(positions):  # a mask of 0 and 1 would be read as positions
+                return positions
+        running = counted(len(self._state), "episode")
+        raise InputError(f"reset takes different positions or a mask of bools for {running}, not {shown(episodes)}.")
 
     def _run(self, rows: np.ndarray, answers: np.ndarray, steps: int, episodes: int) -> None:
         if len(self._state) != episodes:

@@ -1,4 +1,5 @@
 import json
+import pickle
 from xml.etree import ElementTree
 
 import numpy as np
@@ -66,8 +67,20 @@ def test_some_episodes_can_start_anew(episodes):
     assert network([[1], [1], [1]]).ravel().tolist() == [2, 1, 4]
     with pytest.raises(InputError, match="3 episodes"):
         network.reset([3])
+    with pytest.raises(InputError, match="mask of bools"):
+        network.reset([0, 0, 1])
     with pytest.raises(InputError, match="state of 3 episodes, and was given 1 row"):
         network([1])
+
+
+def test_a_network_goes_on_after_travelling_in_read_only_buffers_as_on_ray():
+    network = looped(1)
+    network([1])
+    buffers = []
+    sent = pickle.dumps(network, protocol=5, buffer_callback=buffers.append)
+    arrived = pickle.loads(sent, buffers=map(bytes, buffers))
+    assert arrived([2]).tolist() == [3]
+    assert arrived.model.to_json() == network.model.to_json()
 
 
 def test_a_continuous_time_node_follows_its_time_constant():
