@@ -37,7 +37,7 @@ def methods(job: Job, start: Start, summary: Summary, model: Model, by_novelty: 
     if job.objective:
         trials = counted(max(job.objective.trials, 1), "trial")
         sentences.append(f"A network's fitness was the mean of {trials} of {job.objective.function}.")
-        sentences += [*_evolution(job, summary), *_memory(job), *_substrate(job.objective.substrate)]
+        sentences += [*_evolution(job, summary), *_substrate(job.objective.substrate), *_memory(job)]
         sentences += _novelty(job.novelty) if by_novelty else []
     else:
         used = summary.get("used", {})  # runs of format 1 lack it
@@ -147,8 +147,8 @@ def _substrate(substrate: SubstrateSettings | None) -> Iterator[str]:
     if substrate:
         sizes = _joined([f"{size_of(layer):,}" for layer in substrate.layers])
         yield (
-            f"Each was a CPPN that gave the weights of a substrate with layers of {sizes} nodes (HyperNEAT), with no "
-            f"link for an answer within ±{substrate.threshold:g}, and weights up to ±{substrate.max_weight:g}."
+            f"Each genome was a CPPN that gave the weights of a substrate with layers of {sizes} nodes (HyperNEAT), "
+            f"with no link for an answer within ±{substrate.threshold:g} and weights up to ±{substrate.max_weight:g}."
         )
 
 

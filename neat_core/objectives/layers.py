@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from neat_core.settings.schema import ActivationName, HeldOutShare, Section
 
@@ -22,7 +22,10 @@ class Grid(Section):
 
 def _as_layer(given: Any) -> Any:
     if isinstance(given, dict | Grid):
-        return given
+        try:
+            return Grid.model_validate(given)
+        except ValidationError:
+            raise ValueError("a grid has a size of at least 1 for each axis, such as {grid: [11, 11]}") from None
     try:
         points = np.array(given, np.float64)
     except (TypeError, ValueError, OverflowError):
@@ -37,6 +40,11 @@ def _as_layer(given: Any) -> Any:
 
 
 Layer = Annotated[Grid | tuple[tuple[float, ...], ...], BeforeValidator(_as_layer)]
+
+
+def _as_layers(given: Any) -> Any:
+    is_one_layer = isinstance(given, dict) or (isinstance(given, np.ndarray) and given.ndim < 3)
+    return [given] if is_one_layer else given
 
 
 def size_of(layer: Layer) -> int:
@@ -54,7 +62,7 @@ def points_of(layer: Layer) -> np.ndarray:
 class SubstrateSettings(Section):
     inputs: Layer
     outputs: Layer
-    hidden: Annotated[tuple[Layer, ...], Field(max_length=16)] = ()
+    hidden: Annotated[tuple[Layer, ...], Field(max_length=16), BeforeValidator(_as_layers)] = ()
     activation: ActivationName = "tanh"
     threshold: HeldOutShare = 0.3
     max_weight: Annotated[float, Field(gt=0, le=1e6)] = 5.0
@@ -81,7 +89,8 @@ class SubstrateSettings(Section):
         self.check_pairs(recurrent=False)
         axes = [len(layer.grid if isinstance(layer, Grid) else layer[0]) for layer in self.layers]
         if len(set(axes)) > 1 or axes[0] > MAX_AXES:
+            hint = ". hidden is a list of layers: for one, write [[[0, 0], [0, 1]]]" if len(self.hidden) > 1 else ""
             raise ValueError(
-                f"all nodes need the same number of coordinates, from 1 to {MAX_AXES}, but the layers have {axes}"
+                f"all nodes need the same number of coordinates, from 1 to {MAX_AXES}, but the layers have {axes}{hint}"
             )
         return self

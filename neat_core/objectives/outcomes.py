@@ -43,7 +43,7 @@ def as_fitness(value: Any) -> float:
     """A number, or an array that holds one. NaN becomes the worst there is."""
     try:
         number = float(value if isinstance(value, float) else np.asarray(value).item())
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputError(
             f"A fitness must be one number, not {shown(value)}. With a behaviour, give the tuple (fitness, behaviour)."
         ) from None

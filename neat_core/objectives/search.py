@@ -12,6 +12,7 @@ from neat_core.evolution.ask_tell import Evolution
 from neat_core.evolution.loop import Loop
 from neat_core.evolution.metrics import Metrics
 from neat_core.genome.arrays import Population
+from neat_core.names import shown
 from neat_core.objectives.expression import Expression
 from neat_core.objectives.network import Network
 from neat_core.objectives.novelty import Selection
@@ -22,7 +23,6 @@ from neat_core.objectives.substrate import Substrate
 from neat_core.settings.arguments import given, resolve
 from neat_core.settings.messages import validated
 from neat_core.settings.presets import Values
-from neat_core.settings.schema import Settings
 
 MAX_ASKED_PAIRS = 50_000_000  # `ask` holds a whole generation's networks, at up to 30 bytes a pair
 
@@ -62,7 +62,7 @@ def evolve(
     resolved = _settings(objective, settings, seed, population=population, **limits)
     # Python code gains nothing from a second thread, and the function may not be safe on two.
     with nullcontext(evaluator) if evaluator else ThreadEvaluator(1) as workers:
-        problem = ObjectiveProblem(fitness, objective, resolved, workers)
+        problem = ObjectiveProblem(fitness, resolved.objective, resolved, workers)
         loop = Loop(problem, problem.genome_settings, workers)
         history = []
         for metrics in loop.run():
@@ -89,7 +89,7 @@ class Search:
     ) -> None:
         objective = _objective(substrate, inputs=inputs, outputs=outputs)
         resolved = _settings(objective, settings, seed, population=population)
-        self._expression = Expression(objective, resolved.network.recurrent)
+        self._expression = Expression(resolved.objective, resolved.network.recurrent)
         wiring = self._expression.wiring
         if wiring and wiring.pairs * resolved.evolution.population > MAX_ASKED_PAIRS:
             raise InputError(
@@ -132,6 +132,8 @@ class Search:
 
 
 def _one_each(values: Iterable[Any], name: str, networks: int) -> list[Any]:
+    if not np.iterable(values):
+        raise InputError(f"tell needs a list with a {name} for each network, not {shown(values)}.")
     listed = list(values)
     if len(listed) != networks:
         raise InputError(f"tell needs a {name} for each of the {networks} networks, not {len(listed)}.")
@@ -144,6 +146,8 @@ def _objective(substrate: Substrate | None, **counts: int | None) -> ObjectiveSe
     return validated(ObjectiveSettings, given({"substrate": substrate and substrate.settings, **counts}))
 
 
-def _settings(objective: ObjectiveSettings, others: Values | None, seed: int | None, **evolution: Any) -> Settings:
+def _settings(
+    objective: ObjectiveSettings, others: Values | None, seed: int | None, **evolution: Any
+) -> SearchSettings:
     arguments = {"preset": PRESET, "seed": seed} | {f"evolution.{key}": value for key, value in evolution.items()}
     return resolve(SearchSettings, arguments | {"objective": objective.model_dump()}, others)

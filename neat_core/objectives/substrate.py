@@ -7,6 +7,7 @@ import numpy as np
 
 from neat_core.errors import InputError
 from neat_core.genome.arrays import LINK, NODE, UNNUMBERED, Genome, Population, joined
+from neat_core.names import shown
 from neat_core.objectives.layers import SubstrateSettings, points_of, size_of
 from neat_core.objectives.network import Network, networks_of
 from neat_core.settings.arguments import given
@@ -28,18 +29,20 @@ class Substrate:
         max_weight: float | None = None,
     ) -> None:
         options = given({"activation": activation, "threshold": threshold, "max_weight": max_weight})
-        if isinstance(hidden, dict) or (isinstance(hidden, np.ndarray) and hidden.ndim < 3):
-            hidden = [hidden]
         self.settings = validated(SubstrateSettings, {"inputs": inputs, "outputs": outputs, "hidden": hidden} | options)
 
-    def network(self, cppn: Network) -> Network:
+    def network(self, cppn: Network, *, recurrent: bool = False) -> Network:
         """What a CPPN makes of this substrate, which may be finer than the one that it evolved on."""
-        per_layer = cppn.outputs / (len(self.settings.layers) - 1)
-        wiring = Wiring(self.settings, recurrent=per_layer == 3)
+        if not isinstance(cppn, Network):
+            raise InputError(
+                f"The CPPN must be a Network, such as result.cppn or Network.load('cppn.json'), not {shown(cppn)}."
+            )
+        wiring = Wiring(self.settings, recurrent)
         if (cppn.inputs, cppn.outputs) != wiring.cppn_shape:
             raise InputError(
                 f"This substrate needs a CPPN with (inputs, outputs) of {wiring.cppn_shape}, not "
-                f"{cppn.inputs, cppn.outputs}. Give one that evolved with as many layers and coordinates."
+                f"{cppn.inputs, cppn.outputs}. Give one that evolved with as many layers and coordinates, "
+                "and pass recurrent=True if, and only if, it evolved with network.recurrent."
             )
         return wiring.network(cppn)
 

@@ -5,9 +5,8 @@ from functools import reduce
 from typing import Any
 
 from neat_core.errors import InputError
-from neat_core.settings.messages import validated
+from neat_core.settings.messages import Schema, validated
 from neat_core.settings.presets import Values, merged, nested
-from neat_core.settings.schema import Settings
 
 
 def given(values: Values) -> Values:
@@ -15,7 +14,7 @@ def given(values: Values) -> Values:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def resolve(schema: type[Settings], arguments: Values, settings: Mapping[str, Any] | None) -> Settings:
+def resolve(schema: type[Schema], arguments: Values, settings: Mapping[str, Any] | None) -> Schema:
     """Both may have dotted keys or sections. `settings` has the last word."""
     if not isinstance(settings, Mapping | None):
         raise InputError("settings must be a dict, such as {'mutation.add_node': 0.2}.")

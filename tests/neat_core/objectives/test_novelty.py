@@ -104,3 +104,8 @@ def test_a_weight_without_behaviours_is_refused():
         evolve(lambda *_: 0, **SMALL, settings={"novelty.weight": 1})
     with pytest.raises(InputError, match="not a table"):
         NEATRegressor(settings={"novelty.weight": 1}).fit(np.eye(9), np.arange(9))
+
+
+def test_tell_refuses_what_is_no_list():
+    with pytest.raises(InputError, match="a list with a behaviour for each network"):
+        Search(1, 1, population=2).tell([0, 0], 1.5)

@@ -47,8 +47,19 @@ def test_it_is_an_ordinary_network_and_its_cppn_makes_it_again(result, tmp_path)
     np.testing.assert_array_equal(Network.load(tmp_path)(ROWS), network(ROWS))
     np.testing.assert_array_equal(SUBSTRATE.network(Network.load(tmp_path / "cppn.json"))(ROWS), network(ROWS))
     np.testing.assert_allclose(run_c(c.export(network.model), ROWS, tmp_path), network(ROWS), atol=1e-3)
+
+
+def test_what_is_not_this_substrates_cppn_is_refused():
+    [for_three_layers] = networks_of(only(genome(7, 6, [(0, 7, 1)])))  # or for two with delayed links
     with pytest.raises(InputError, match="needs a CPPN"):
-        Substrate(INPUTS, OUTPUTS).network(result.cppn)
+        SUBSTRATE.network(for_three_layers)
+    with pytest.raises(InputError, match="must be a Network"):
+        SUBSTRATE.network("cppn.json")
+
+
+def test_settings_reach_the_substrate_as_in_a_job_file():
+    search = Search(substrate=Substrate(INPUTS, OUTPUTS), settings={"objective.substrate.hidden": {"grid": [2, 2]}})
+    assert len(search.ask()[0].model.networks[0].nodes) == 4 + 2
 
 
 def test_a_network_without_a_link_is_saved_drawn_and_exported(tmp_path):
@@ -64,7 +75,7 @@ def test_ask_and_tell_work_on_a_recurrent_substrate():
     search = Search(substrate=Substrate(INPUTS, OUTPUTS), population=20, settings={"network.recurrent": True})
     search.tell([np.ptp(network.run(ROWS[[0, 0]]), axis=0).sum() for network in search.ask()])
     cppn = search.best_cppn
-    first, second = Substrate(INPUTS, OUTPUTS).network(cppn).run(ROWS[[0, 0]])
+    first, second = Substrate(INPUTS, OUTPUTS).network(cppn, recurrent=True).run(ROWS[[0, 0]])
     np.testing.assert_allclose(second - first, first @ weights(cppn, OUTPUTS, OUTPUTS, 2), rtol=1e-3)
     assert search.best_fitness > 0
 
@@ -77,6 +88,9 @@ def test_ask_and_tell_work_on_a_recurrent_substrate():
         ((INPUTS, [0, 1]), "same number of coordinates"),
         ((INPUTS, [[0, np.nan]]), "outputs: a coordinate is NaN"),
         (([[0, 1], [2]], OUTPUTS), "inputs: a layer is a list of points"),
+        ((INPUTS, OUTPUTS, HIDDEN.tolist()), "hidden is a list of layers"),
+        (({"grid": 5}, OUTPUTS), "^inputs: a grid has a size"),
+        ((INPUTS, OUTPUTS, [{"gird": [2, 2]}]), "^hidden: a grid has a size"),
         ((INPUTS, OUTPUTS, [[]]), "hidden: a layer is a list of points"),
     ],
 )
