@@ -6,7 +6,7 @@ from neat_core.genome.arrays import LINK, UNNUMBERED, Population, genome_at, id_
 from neat_core.simd.compiler import compiled, entry
 from neat_core.simd.random import mix
 
-FORGET_ABOVE = 2**18  # numbers, of 24 bytes each at most
+FORGET_ABOVE = 2**18  # numbers, of 32 bytes each at most
 
 
 class Innovations:

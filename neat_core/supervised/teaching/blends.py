@@ -11,6 +11,8 @@ from neat_core.supervised.teaching.linear import whole_inputs
 CHOICES = 1, 16, 256, 2048  # a row's partner is the nearest of so many others
 AT_ONCE = 256
 REACH = 0.5  # of the way to the partner. As many lie beyond their row, away from it, as new subjects will
+BLUR = 0.6  # deviations, at most
+WILD = 10  # times the range of the middle 98%, beyond its ends
 
 
 class Blends(NamedTuple):
@@ -46,6 +48,21 @@ class Blends(NamedTuple):
             is_other = random.random(len(chosen)) < self.shares[chosen]
             blended[chosen] = np.where(is_other, other[chosen], own[chosen])
         return Features(features.columns, values)
+
+
+def blur(features: Features, random: np.random.Generator) -> None:
+    """Some rows get next to no noise and others much, so that the student is exact as well as robust."""
+    reaches = random.random(len(features), np.float32) * np.float32(BLUR * np.sqrt(12))
+    for cells in features.numbers().values():
+        cells += (random.random(len(cells), np.float32) - np.float32(0.5)) * reaches * _usual_deviation(cells)
+
+
+def _usual_deviation(cells: np.ndarray) -> np.float32:
+    """One glitch of a sensor must not drown a feature in noise."""
+    tail = len(cells) // 100
+    low, high = np.sort(cells)[[tail, -1 - tail]]
+    room = WILD * (high - low)
+    return np.float32(cells[(cells >= low - room) & (cells <= high + room)].std(dtype=np.float64))
 
 
 def _nearest(points: np.ndarray, rows: np.ndarray, others: np.ndarray) -> np.ndarray:

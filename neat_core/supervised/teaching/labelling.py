@@ -5,16 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from neat_core.data.dataset import Dataset, Features, Target
+from neat_core.data.dataset import Dataset, Target
 from neat_core.data.splitting import Split
 from neat_core.evaluator import Evaluator, Handle
 from neat_core.evolution.state import State
 from neat_core.settings.schema import Settings
 from neat_core.simd.random import Purpose, generator
 from neat_core.supervised.finishing import Outcome
-from neat_core.supervised.planning import independent_rows
+from neat_core.supervised.planning import FEWEST_STEPS, independent_rows
 from neat_core.supervised.preparation import sample_to_learn, validation_weights
-from neat_core.supervised.teaching.blends import Blends
+from neat_core.supervised.teaching.blends import Blends, blur
 from neat_core.supervised.teaching.dense import DenseTraining
 from neat_core.supervised.teaching.teachers import KINDS, Sample, Teachers, label, try_out
 from neat_core.supervised.teaching.votes import Voice, voices_of
@@ -28,7 +28,6 @@ DOUBT = 0.5  # a handful of subjects judges the teachers less surely than their 
 
 # Evolved features were chosen on these rows, and will be less exact on others. Noise is in deviations.
 EVOLVED_DECAY, EVOLVED_NOISE = 3, 0.5  # for the dense teacher
-BLUR = 0.6  # for the student, at most
 
 
 class Labelling:
@@ -84,7 +83,7 @@ class Labelling:
         dataset, scale = self._dataset, self._sample.scale
         features = self._blends.of(dataset.features.take(self._sample.rows))
         if dataset.recipe.features:
-            _blur(features, self._random)
+            blur(features, self._random)
         answers = self._sums / self._shares
         if classes := dataset.target.classes:
             return Dataset(features, Target("probabilities", classes, classes), answers, recipe=dataset.recipe)
@@ -102,12 +101,5 @@ class Labelling:
 def _dense_training(dataset: Dataset, rows: np.ndarray, settings: Settings) -> DenseTraining:
     decay, noise = (EVOLVED_DECAY, EVOLVED_NOISE) if dataset.recipe.features else (1, 0.0)
     independent = independent_rows(len(rows), dataset.subjects_among(rows))
-    return DenseTraining(settings.training.final_steps, decay / independent, noise)
-
-
-def _blur(features: Features, random: np.random.Generator) -> None:
-    """Some rows get next to no noise and others much, so that the student is exact as well as robust."""
-    reaches = random.random(len(features), np.float32) * np.float32(BLUR * np.sqrt(12))
-    for cells in features.numbers().values():
-        deviation = np.float32(cells.std(dtype=np.float64))
-        cells += (random.random(len(cells), np.float32) - np.float32(0.5)) * reaches * deviation
+    steps = max(settings.training.final_steps, FEWEST_STEPS)  # it starts from nothing, even in a run without refits
+    return DenseTraining(steps, decay / independent, noise)

@@ -6,6 +6,7 @@ import numpy as np
 
 VOTES = 10
 SOFTENINGS = -1, 0, 1, 2, 3, 4
+OUTCLASSED = 5  # times the least error. So large a gap is no luck of the subjects
 
 
 class Truth(NamedTuple):
@@ -33,7 +34,7 @@ class Voice(NamedTuple):
 def voices_of(answers: list[np.ndarray], truth: Truth, doubt: float = 0) -> list[Voice]:
     """Each vote goes to whichever teacher most lowers the squared error of the average (Caruana et al., 2004).
 
-    The share `doubt` is dealt evenly instead.
+    The share `doubt` is dealt evenly instead, among the teachers that are not outclassed.
     """
     targets, weights, has_classes = truth
 
@@ -49,5 +50,8 @@ def voices_of(answers: list[np.ndarray], truth: Truth, doubt: float = 0) -> list
         best = int(np.argmin([error((total + own) / count) for own in answers]))
         votes[best] += 1
         total += answers[best]
-    shares = (1 - doubt) * votes / VOTES + doubt / len(votes)
+    errors = np.array([error(own) for own in answers])
+    rivals = np.flatnonzero(errors <= OUTCLASSED * errors.min())
+    shares = (1 - doubt) * votes / VOTES
+    shares[rivals] += doubt / len(rivals)
     return [voice._replace(share=share) for voice, share in zip(voices, shares.tolist(), strict=True)]

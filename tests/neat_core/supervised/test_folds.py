@@ -97,15 +97,18 @@ def test_teaching_goes_on_from_any_of_its_steps_to_the_same_model():
             return self.states[0]
 
         def advanced(self, progress, state):
-            self.states.append(state())
+            self.states.append(state)
 
-    folds, unbroken = folds_of(rings(200), {"evolution": {"effort": 3}}), Keeper({})
+    def models_of(outcome):
+        return [each.model.to_json() for each in (outcome, *outcome.front)]
+
+    folds, unbroken = folds_of(rings(200, seed=1), {"evolution": {"effort": 3}}), Keeper({})
     list(folds.run())
-    model = folds.finish(unbroken).model.to_json()
+    models = models_of(folds.finish(unbroken))
     assert len(unbroken.states) == 1 + 2 + 3  # nine sets of teachers take two steps
     for done in 1, 2, 3, 5:
         resumed = Keeper(unbroken.states[done])
-        assert folds.finish(resumed).model.to_json() == model
+        assert models_of(folds.finish(resumed)) == models
         assert len(resumed.states) == len(unbroken.states) - done
 
 
@@ -154,6 +157,20 @@ def test_numbers_on_a_large_offset_are_taught_too():
     dataset = replace(table, target=Target("values", ("y", "z")), targets=(1e9 + 5 * x[:2] - x[2:]).T.copy())
     dataset = replace(dataset, recipe=dataset.recipe.model_copy(update={"double": True}))
     assert scores_on(finished(folds_of(dataset)).model, dataset, np.arange(600))["r2"] > 0.95
+
+
+def test_teachers_that_cannot_learn_the_target_do_not_shrink_the_answers():
+    table = rings()
+    product = table.features.values[0] * table.features.values[1]
+    dataset = replace(table, target=Target("values", ("y",)), targets=product[:, None])
+    changes = {"evolution": {"generations": 8}, "training": {"steps": 300, "final_steps": 1000}}
+    answers = finished(folds_of(dataset, changes)).model.outputs(dataset.features)[:, 0]
+    assert np.polyfit(product, answers, 1)[0] > 0.9
+
+
+def test_the_dense_teacher_learns_in_a_run_without_refits():
+    shares = finished(folds_of(rings(), {"training": {"final_steps": 0}})).teaching["shares"]
+    assert shares["dense network"] > 0.3
 
 
 def test_a_regression_does_not_grow_to_copy_its_teachers_exactly():

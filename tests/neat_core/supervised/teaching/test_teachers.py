@@ -5,7 +5,7 @@ from sklearn.linear_model import Ridge
 
 from neat_core.data.dataset import Column, Features
 from neat_core.supervised.teaching import linear
-from neat_core.supervised.teaching.blends import Blends
+from neat_core.supervised.teaching.blends import Blends, blur
 from neat_core.supervised.teaching.dense import DenseTraining, dense_answers
 from neat_core.supervised.teaching.forest import forest_answers
 from neat_core.supervised.teaching.votes import Truth, voices_of
@@ -68,6 +68,22 @@ def test_votes_go_to_the_teacher_who_is_right_and_soften_one_who_is_too_sure():
     assert sure.share >= 0.9 and sure.share + other.share == pytest.approx(1)
     assert voices_of([too_sure, guessing], CLASSES, doubt=0.5)[0].share == pytest.approx(sure.share / 2 + 0.25)
     assert sure.calibrated(too_sure).max(axis=1).mean() == pytest.approx(0.8, abs=0.05)
+
+
+def test_doubt_gives_no_share_to_a_teacher_who_is_far_behind():
+    truth = Truth(np.zeros((1, 1)), np.ones(1), has_classes=False)
+    voices = voices_of([np.full((1, 1), miss) for miss in (0.1, 0.2, 1.0)], truth, doubt=0.5)
+    assert [voice.share for voice in voices] == [0.75, 0.25, 0]
+
+
+def test_a_glitch_does_not_add_to_the_blur():
+    clean = np.float32(WHOLES[:1])
+    glitched = clean.copy()
+    glitched[0, 0] = 1e7
+    for values in clean, glitched:
+        blur(Features((Column("x"),), values), np.random.default_rng(0))
+    assert (clean - WHOLES[0]).std() == pytest.approx(0.6 / np.sqrt(3) * WHOLES[0].std(), rel=0.1)
+    np.testing.assert_allclose(glitched[0, 1:], clean[0, 1:], atol=0.5)
 
 
 def test_blends_follow_the_weights_and_invent_neither_categories_nor_gaps():
