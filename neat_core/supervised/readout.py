@@ -3,6 +3,7 @@
 import numpy as np
 
 from neat_core.simd.compiler import entry
+from neat_core.supervised.glitches import without_glitches
 
 PENALTY = 0.4  # strong, so that several features which agree are worth more than one that fits these subjects
 DISAGREEMENT = 3  # how much more a difference between subjects counts than one between a subject's own rows
@@ -15,10 +16,15 @@ def standardised(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
     Sums of their products are exact in any order, so BLAS gives the same on every CPU.
     """
-    centred = values - values.mean(axis=1, keepdims=True, dtype=np.float64)
-    spreads = np.sqrt(np.square(centred).mean(axis=1, keepdims=True))
-    scaled = (centred / np.maximum(spreads, 1e-4)).clip(-_LIMIT, _LIMIT)
-    return centred_wholes(scaled, weights)
+    scaled = _in_deviations(values)
+    for row in np.flatnonzero(np.abs(scaled).max(axis=1) > _LIMIT):  # sorting them all would be slow
+        scaled[row] = _in_deviations(without_glitches(values[row], weights))
+    return centred_wholes(scaled.clip(-_LIMIT, _LIMIT), weights)
+
+
+def _in_deviations(values: np.ndarray) -> np.ndarray:
+    centred = values - values.mean(axis=-1, keepdims=True, dtype=np.float64)
+    return centred / np.maximum(np.sqrt(np.square(centred).mean(axis=-1, keepdims=True)), 1e-4)
 
 
 def centred_wholes(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

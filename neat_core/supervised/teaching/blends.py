@@ -6,13 +6,13 @@ import numpy as np
 
 from neat_core.data.dataset import Features
 from neat_core.data.encoding import Encoding
+from neat_core.supervised.glitches import without_glitches
 from neat_core.supervised.teaching.linear import whole_inputs
 
 CHOICES = 1, 16, 256, 2048  # a row's partner is the nearest of so many others
 AT_ONCE = 256
 REACH = 0.5  # of the way to the partner. As many lie beyond their row, away from it, as new subjects will
 BLUR = 0.6  # deviations, at most
-WILD = 10  # times the range of the middle 98%, beyond its ends
 
 
 class Blends(NamedTuple):
@@ -54,15 +54,8 @@ def blur(features: Features, random: np.random.Generator) -> None:
     """Some rows get next to no noise and others much, so that the student is exact as well as robust."""
     reaches = random.random(len(features), np.float32) * np.float32(BLUR * np.sqrt(12))
     for cells in features.numbers().values():
-        cells += (random.random(len(cells), np.float32) - np.float32(0.5)) * reaches * _usual_deviation(cells)
-
-
-def _usual_deviation(cells: np.ndarray) -> np.float32:
-    """One glitch of a sensor must not drown a feature in noise."""
-    tail = len(cells) // 100
-    low, high = np.sort(cells)[[tail, -1 - tail]]
-    room = WILD * (high - low)
-    return np.float32(cells[(cells >= low - room) & (cells <= high + room)].std(dtype=np.float64))
+        deviation = np.float32(without_glitches(cells).std(dtype=np.float64))
+        cells += (random.random(len(cells), np.float32) - np.float32(0.5)) * reaches * deviation
 
 
 def _nearest(points: np.ndarray, rows: np.ndarray, others: np.ndarray) -> np.ndarray:

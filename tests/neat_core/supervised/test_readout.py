@@ -47,3 +47,13 @@ def test_a_feature_that_holds_across_subjects_beats_a_slightly_better_one_that_d
         found.thin(1, 0)
         kept += np.flatnonzero(found.kept).tolist()
     assert kept == [1, 0]
+
+
+def test_glitches_do_not_flatten_a_feature_but_a_rare_class_is_no_glitch():
+    clean = np.random.default_rng(0).normal(size=(1, 600))
+    spiked, even = clean.copy(), np.ones(600)
+    spiked[0, :3] = 1e4
+    np.testing.assert_allclose(standardised(spiked, even)[0, 3:], standardised(clean, even)[0, 3:], atol=5)
+    by_class = np.where(np.arange(600) < 3, 100, 0.5)
+    wholes = standardised(spiked, by_class)[0] / np.sqrt(by_class)
+    assert wholes[:3].min() - wholes[3:].max() > 5 * 64
