@@ -82,7 +82,7 @@ def main(seeds, first):
         [attempt(solve, seed, **changes) for solve, changes in entrants.values()]
         for seed in range(first, first + seeds)
     ]
-    rows = map(summary, entrants, zip(*rounds, strict=True))
+    rows = map(summary, entrants, zip(*rounds, strict=True), strict=True)
     print_table(["", "Solved", "Median evaluations", "Median actions", "Median seconds"], rows)
 
 

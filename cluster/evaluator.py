@@ -8,7 +8,7 @@ from typing import Any
 from cluster.connection import connect
 from cluster.environment import allocated_cores, can_run_ray
 from neat_core.errors import InputError
-from neat_core.evaluator import Done, Evaluator, Handle, Result, Shard, ThreadEvaluator, run_shard
+from neat_core.evaluator import Done, Evaluator, Handle, ThreadEvaluator, run_shard
 
 WAIT_SECONDS = 300.0
 
@@ -43,7 +43,7 @@ class RayEvaluator:
             stack.callback(self._pool.close)
             self._cleanup = stack.pop_all()
 
-    def __enter__(self) -> "RayEvaluator":
+    def __enter__(self) -> RayEvaluator:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -67,7 +67,7 @@ class RayEvaluator:
     def fetch(self, handle: Handle) -> Any:
         return self._pool.fetch(handle)
 
-    def map(
+    def map[Shard, Result](
         self, function: Callable[[Any, Shard], Result], shared: Handle, shards: Sequence[Shard]
     ) -> list[Done[Result]]:
         return self._pool.run(run_shard, [(function, shared, shard) for shard in shards])

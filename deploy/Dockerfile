@@ -1,5 +1,5 @@
 # From the repository's root: docker build --file deploy/Dockerfile --tag neat-cluster .
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 # KubeRay's health probes call wget.
 RUN apt-get update && apt-get install --yes --no-install-recommends wget && rm -rf /var/lib/apt/lists/*

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from neat_core.evaluation.scores import Scores
 
 
-def beside_headline(scores: "Scores", operation: "Operation") -> Iterator[str]:
+def beside_headline(scores: Scores, operation: Operation) -> Iterator[str]:
     """What bears on the headline score."""
     if (share := scores.get("unanswered_share")) is not None:
         counted_as = "wrong" if "accuracy" in scores else "if the answer were the target's mean"
@@ -25,7 +25,7 @@ def beside_headline(scores: "Scores", operation: "Operation") -> Iterator[str]:
     yield from every_window_words(operation.get("every_window"))
 
 
-def operation_lines(operation: "Operation", is_of_folds: bool = False) -> Iterator[str]:
+def operation_lines(operation: Operation, is_of_folds: bool = False) -> Iterator[str]:
     found = operation.get("detection")
     if found:
         yield from _detection(found, operation["decision"], is_of_folds)
@@ -35,7 +35,7 @@ def operation_lines(operation: "Operation", is_of_folds: bool = False) -> Iterat
         yield from _events(events, found["positive"] if found else None)
 
 
-def class_table(scores: "Scores") -> Iterator[str]:
+def class_table(scores: Scores) -> Iterator[str]:
     recalls, precisions = scores["recall_by_class"], scores.get("precision_by_class")
     if precisions is None:
         return text_table([("class", "recall"), *recalls.items()])
@@ -43,7 +43,7 @@ def class_table(scores: "Scores") -> Iterator[str]:
     return text_table([("class", "recall", "precision", "F1"), *rows])
 
 
-def _detection(found: "Detection", decision: "Deciding", is_of_folds: bool) -> Iterator[str]:
+def _detection(found: Detection, decision: Deciding, is_of_folds: bool) -> Iterator[str]:
     yield f"\nDetecting {cell_text(found['positive'])}, which is {found['positive_share']:.1%} of these rows:\n"
     figures = {
         "sensitivity": found["sensitivity"],
@@ -67,7 +67,7 @@ def _detection(found: "Detection", decision: "Deciding", is_of_folds: bool) -> I
             yield "Each population had its own threshold, set without the rows that scored it."
 
 
-def _calibration(found: "Reliability") -> Iterator[str]:
+def _calibration(found: Reliability) -> Iterator[str]:
     shares = found["shares"]
     if shares is None:
         yield f"\nThe probabilities are off by {found['error']:.3f} on average."
@@ -84,7 +84,7 @@ def _calibration(found: "Reliability") -> Iterator[str]:
         yield f"In the {counted(top['rows'], 'row')} with {given}, that comes true {right}."
 
 
-def _events(events: "Events", positive: str | None) -> Iterator[str]:
+def _events(events: Events, positive: str | None) -> Iterator[str]:
     hours = events["hours"]
     yield f"\nBy event, in {hours:.3g} hours:\n" if hours else "\nBy event (data.rate would give seconds and hours):\n"
     header = "class", "found", f"median delay, {events['delay_unit']}", "false alarms", "an hour"

@@ -27,7 +27,7 @@ def warnings_in(notes: Iterable[str]) -> list[str]:
     return [note for note in notes if note.startswith("Warning")]
 
 
-def every_window_words(found: "EveryWindow | None") -> Iterator[str]:
+def every_window_words(found: EveryWindow | None) -> Iterator[str]:
     """Nothing where the score on windows of one label already tells all."""
     if found and found["mixed_rows"]:
         yield (
@@ -43,7 +43,7 @@ def text_table(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
     cells = [[cell_text(value) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for name, *figures in cells:
-        yield "  ".join(["", name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])
+        yield "  ".join(["", name.ljust(widths[0]), *map(str.rjust, figures, widths[1:], strict=False)])
 
 
 def cell_text(value: Any) -> str:

@@ -8,17 +8,15 @@ import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future
 from functools import partial
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from neat_core.machine import usable_cores
 
-Shard = TypeVar("Shard")
-Result = TypeVar("Result")
 Handle = Any  # stands for a value that workers can read: the value itself on threads, a reference on Ray
 _Calls = queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]  # None ends the threads
 
 
-class Done(NamedTuple, Generic[Result]):
+class Done[Result](NamedTuple):
     """The result of one shard, with where it was computed and how long that took."""
 
     result: Result
@@ -42,13 +40,13 @@ class Evaluator(Protocol):
     def fetch(self, handle: Handle) -> Any:
         """Return the value behind a handle, whose arrays may be read-only."""
 
-    def map(
+    def map[Shard, Result](
         self, function: Callable[[Any, Shard], Result], shared: Handle, shards: Sequence[Shard]
     ) -> list[Done[Result]]:
         """Return `function(shared value, shard)` for each shard, in order."""
 
 
-def run_shard(function: Callable[[Any, Shard], Result], shared: Any, shard: Shard) -> Done[Result]:
+def run_shard[Shard, Result](function: Callable[[Any, Shard], Result], shared: Any, shard: Shard) -> Done[Result]:
     start = time.perf_counter()
     result = function(shared, shard)
     return Done(result, socket.gethostname(), time.perf_counter() - start)
@@ -69,7 +67,7 @@ class ThreadEvaluator:
         self._closed = threading.Event()
         self._end_threads = weakref.finalize(self, self._calls.put, None)
 
-    def __enter__(self) -> "ThreadEvaluator":
+    def __enter__(self) -> ThreadEvaluator:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -86,7 +84,7 @@ class ThreadEvaluator:
     def fetch(self, handle: Handle) -> Any:
         return handle
 
-    def map(
+    def map[Shard, Result](
         self, function: Callable[[Any, Shard], Result], shared: Handle, shards: Sequence[Shard]
     ) -> list[Done[Result]]:
         futures: list[Future[Done[Result]]] = [Future() for _ in shards]

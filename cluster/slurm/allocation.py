@@ -104,7 +104,7 @@ def ray_cluster(signals: Signals) -> Iterator[dict[str, str]]:
             srun.wait(STOP_SECONDS)
 
 
-def _wait_for_nodes(srun: "subprocess.Popen[str]", count: int, head_name: str, signals: Signals) -> set[str]:
+def _wait_for_nodes(srun: subprocess.Popen[str], count: int, head_name: str, signals: Signals) -> set[str]:
     """The nodes on which Ray is up. One that takes longer joins the run when it can."""
     states: dict[str, str] = {}
 

@@ -90,7 +90,7 @@ def _wait_for_head(head: str, port: int) -> None:
         time.sleep(0.2)
 
 
-def _report(ray: "subprocess.Popen[str]", name: str, ending: threading.Event) -> None:
+def _report(ray: subprocess.Popen[str], name: str, ending: threading.Event) -> None:
     """Ray's own advice, such as to run `ray stop`, reaches the log only if it fails to start."""
     assert ray.stdout
     output: list[str] = []

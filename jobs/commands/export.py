@@ -84,7 +84,7 @@ def _check_options(form: Format, out: Path, integer: bool, prefix: str | None, s
         raise InputError(f"Cannot write {out}: it is a folder.")
 
 
-def _recorded(model: "Model", source: str, overrides: list[str]) -> "SelfTest":
+def _recorded(model: Model, source: str, overrides: list[str]) -> SelfTest:
     from jobs.export.self_test import SelfTest
     from jobs.tables.applying import read_for, reading_from
     from neat_core.integer.model import IntegerModel
@@ -95,7 +95,7 @@ def _recorded(model: "Model", source: str, overrides: list[str]) -> "SelfTest":
 
 
 def _files(
-    model: "Model", form: Format, out: Path, is_integer: bool, prefix: str, self_test: "SelfTest | None"
+    model: Model, form: Format, out: Path, is_integer: bool, prefix: str, self_test: SelfTest | None
 ) -> dict[Path, bytes]:
     from jobs.export import arduino, c, integer, python
 

@@ -29,7 +29,7 @@ class Rules(NamedTuple):
     smoothing: int
 
     @classmethod
-    def of(cls, model: Model) -> "Rules":
+    def of(cls, model: Model) -> Rules:
         decision, novelty = model.decision, model.novelty
         positive = model.target.classes.index(decision.positive) if decision.positive else 0
         rules = cls([], [], 0, positive, decision.odds, decision.smoothing)

@@ -15,7 +15,7 @@ _PARAMETERS = [field.name for field in fields(Input) if field.name not in ("colu
 
 class Call(NamedTuple):
     operation: str  # NumPy's name for it
-    operands: tuple["Term", ...]
+    operands: tuple[Term, ...]
 
 
 Term = Call | str | float  # a string is a variable, such as `x` or a field of Input
@@ -79,11 +79,11 @@ def term_of(operand: Any) -> Term:
     return operand.term if isinstance(operand, Symbol) else float(operand)
 
 
-def _record(operation: str, *operands: Any) -> "Symbol":
+def _record(operation: str, *operands: Any) -> Symbol:
     return Symbol(Call(operation, tuple(map(term_of, operands))))
 
 
-def _method(operation: str) -> Callable[..., "Symbol"]:
+def _method(operation: str) -> Callable[..., Symbol]:
     return lambda *operands: _record(operation, *operands)
 
 
@@ -93,22 +93,22 @@ class Symbol(NDArrayOperatorsMixin):
     def __init__(self, term: Term) -> None:
         self.term = term
 
-    def __array_ufunc__(self, function: Any, _method: Any, *operands: Any, **_options: Any) -> "Symbol":
+    def __array_ufunc__(self, function: Any, _method: Any, *operands: Any, **_options: Any) -> Symbol:
         return _record(function.__name__, *operands)
 
-    def __array_function__(self, function: Any, _types: Any, operands: Any, _options: Any) -> "Symbol":
+    def __array_function__(self, function: Any, _types: Any, operands: Any, _options: Any) -> Symbol:
         return _record(function.__name__, *operands)
 
     exp, log, sqrt, tanh, sin = map(_method, ["exp", "log", "sqrt", "tanh", "sin"])
     maximum, minimum = map(_method, ["maximum", "minimum"])
 
-    def if_positive(self, then: Any, otherwise: Any) -> "Symbol":
+    def if_positive(self, then: Any, otherwise: Any) -> Symbol:
         return _record("where", self > 0, then, otherwise)
 
-    def astype(self, _float32: Any) -> "Symbol":
+    def astype(self, _float32: Any) -> Symbol:
         return _record("float32", self)
 
-    def clip(self, low: Any, high: Any, out: "Symbol | None" = None) -> "Symbol":
+    def clip(self, low: Any, high: Any, out: Symbol | None = None) -> Symbol:
         result = Symbol(self.term) if out is None else out
         result.term = self.maximum(low).minimum(high).term
         return result

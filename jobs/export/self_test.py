@@ -25,7 +25,7 @@ class SelfTest(NamedTuple):
     cases: int  # windows or rows
 
     @classmethod
-    def from_sheets(cls, model: IntegerModel, sheets: Sequence[Sheet], recipe: Recipe, timing: Timing) -> "SelfTest":
+    def from_sheets(cls, model: IntegerModel, sheets: Sequence[Sheet], recipe: Recipe, timing: Timing) -> SelfTest:
         windows, _ = windows_for(sheets, model.used_columns, recipe, timing)
         if windows is None:
             cells = observe(sheets, model.used_columns, recipe, None, model.observe_signal)[0].features
@@ -34,7 +34,7 @@ class SelfTest(NamedTuple):
         return cls.of(model, signal, windows.starts)
 
     @classmethod
-    def of(cls, model: IntegerModel, signal: Features, starts: np.ndarray) -> "SelfTest":
+    def of(cls, model: IntegerModel, signal: Features, starts: np.ndarray) -> SelfTest:
         """From the windows that begin at `starts`, or from those rows of a table."""
         if len(starts) == 0:
             raise InputError("The file for --self-test has no rows.")

@@ -38,7 +38,7 @@ class Signals(NamedTuple):
     programs: list[Program]
 
     @classmethod
-    def of(cls, model: Model) -> "Signals":
+    def of(cls, model: Model) -> Signals:
         """Empty, unless the networks read evolved features."""
         evolved = model.recipe.features
         if evolved is None:
@@ -56,7 +56,7 @@ class Signals(NamedTuple):
     def blocks(self) -> list[int]:
         return sorted({track.block for track in self.tracks})
 
-    def in_blocks_of(self, block: int) -> "Signals":
+    def in_blocks_of(self, block: int) -> Signals:
         return self._replace(programs=[program for program in self.programs if program.tracks[0].block == block])
 
     @property

@@ -25,7 +25,7 @@ class Findings:
     overview: Overview | None = None
     problem: str | None = None  # why training would refuse, whatever is filled in
     passed_over: list[str] = field(default_factory=list)
-    others: list["Findings"] = field(default_factory=list)  # on files with other columns
+    others: list[Findings] = field(default_factory=list)  # on files with other columns
 
     def as_json(self) -> Values:
         figures = asdict(self.overview) if self.overview else {}

@@ -110,7 +110,7 @@ def _shares(samples: Samples, rate: float | None) -> tuple[list[Share], list[Sha
     def share(name: str, own: np.ndarray) -> Share:
         return Share(name, int(own.sum()), _seconds(int(own.sum()), rate), int(np.count_nonzero(own[1:])))
 
-    return list(map(share, subjects, counts[1:])), list(map(share, classes, counts.T[1:]))
+    return list(map(share, subjects, counts[1:], strict=True)), list(map(share, classes, counts.T[1:], strict=True))
 
 
 def _seconds(samples: int, rate: float | None) -> float | None:

@@ -76,7 +76,7 @@ def _parts(level: int, names: Sequence[str]) -> list[Part]:
         found.append((tuple(token.span() for token in tokens), place.values, place.kind))
     parts: list[Part] = []
     for spans, values, kind in found:
-        if not any(any(map(_overlap, spans, other.spans)) for other in parts):
+        if not any(any(map(_overlap, spans, other.spans, strict=True)) for other in parts):
             before = re.search(r"([^\W\d_]*)[-_ ]?$", names[0][: spans[0][0]])
             parts.append(Part(level, spans, values, kind, before[1].lower() if before else ""))
     return sorted(parts, key=lambda part: part.spans[0])

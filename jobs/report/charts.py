@@ -115,7 +115,7 @@ class Matrix(NamedTuple):
     answers: Sequence[str]
 
     @classmethod
-    def of(cls, results: Sequence[Scores], classes: Sequence[str]) -> "Matrix":
+    def of(cls, results: Sequence[Scores], classes: Sequence[str]) -> Matrix:
         """All their rows together. Those without an answer get a column, if there are any."""
         counts = np.sum([found["confusion"] for found in results], axis=0)
         if unanswered := [found["unanswered_by_class"] for found in results if "unanswered_by_class" in found]:

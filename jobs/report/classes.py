@@ -21,7 +21,7 @@ def class_charts(matrix: Matrix, prefix: str = "", caption: str = "") -> Iterato
         content = Bars(mistakes, "true class → answer", "rows", form="{:,}", more=[Column("of the class", "{:.1%}")])
         yield Chart(f"{prefix}mistakes", "Commonest mistakes", content, "A true class → the answer that its rows got.")
     rows = []
-    for at in totals.nonzero()[0]:
+    for at in totals.nonzero()[0].tolist():
         hits = counts[at, at]
         precision = hits / called[at] if called[at] else None
         rows.append(Bar(matrix.classes[at], hits / totals[at], more=(precision, 2 * hits / (totals[at] + called[at]))))

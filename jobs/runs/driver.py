@@ -123,7 +123,7 @@ def _evolve(run: Run, loop: Search, journal: _Journal, tally: Tally) -> None:
         try:
             run.stop.check()
             line = journal.log(loop.step())
-        except (Stopped, ClusterLost, ShardFailed, InputError):  # the last for a fitness function's bad result
+        except Stopped, ClusterLost, ShardFailed, InputError:  # the last for a fitness function's bad result
             journal.checkpoint()
             raise
         if journal.checkpoint_is_due(run.job.checkpoint.seconds):

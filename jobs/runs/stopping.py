@@ -8,7 +8,6 @@ from typing import Any
 
 from cluster.environment import STOP_SIGNALS
 from jobs.errors import Stopped
-from neat_core.evaluator import Result
 from neat_core.evolution.scheduler import POLL_SECONDS, in_background
 
 
@@ -25,7 +24,7 @@ class Stop:
         if self.reason:
             raise Stopped(self.reason)
 
-    def wait_for(self, future: Future[Result]) -> Future[Result]:
+    def wait_for[Result](self, future: Future[Result]) -> Future[Result]:
         while not wait([future], POLL_SECONDS).done:
             self.check()
         return future

@@ -71,7 +71,7 @@ def conclude(
     if scored_on != "train" and (shown := excerpt(parts[scored_on], data.dataset.signal, channels)):
         write_json(run.folder.timeline, shown)
     if isinstance(search, Folds) and outcome.teaching:
-        results["folds"] = list(map(_fold_entry, search.learners, outcome.held_out))
+        results["folds"] = list(map(_fold_entry, search.learners, outcome.held_out, strict=True))
         results["teaching"] = outcome.teaching
     if isinstance(search.problem, Adaptation):
         saved = search.problem.saved

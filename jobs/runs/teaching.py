@@ -19,7 +19,7 @@ def teach(run: Run, folds: Folds) -> Outcome:
     journal = _Journal(run, folds.generation)
     try:
         return folds.finish(journal)
-    except (Stopped, ClusterLost, ShardFailed):
+    except Stopped, ClusterLost, ShardFailed:
         journal.checkpoint()
         raise
 

@@ -35,7 +35,7 @@ class Workers:
         self._opened: Future[Evaluator] = Future()
         self._unwanted = threading.Event()
 
-    def __enter__(self) -> "Workers":
+    def __enter__(self) -> Workers:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -89,7 +89,7 @@ class Workers:
             yield stack.enter_context(open_evaluator(cluster.address, workers, cluster.wait_seconds))
 
 
-def _start_compiling() -> "subprocess.Popen[bytes]":
+def _start_compiling() -> subprocess.Popen[bytes]:
     """It fills the cache. If it fails, the driver compiles the rest, and meets the error itself."""
     return subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {warm_up.__module__} import warm_up; warm_up()"],

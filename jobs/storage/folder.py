@@ -74,7 +74,7 @@ class RunFolder:
         self._was_there = True
 
     @classmethod
-    def existing(cls, path: Path) -> "RunFolder":
+    def existing(cls, path: Path) -> RunFolder:
         folder = cls(path)
         if not folder.holds_run:
             raise InputError(f"{path} is not a run folder. `neat-cluster train --out` makes one.")
@@ -121,14 +121,14 @@ class RunFolder:
     def read_summary(self) -> Summary | None:
         return read_json(self.summary)
 
-    def read_balance(self) -> "BalanceReport | None":
+    def read_balance(self) -> BalanceReport | None:
         return read_json(self.balance)
 
     def read_warnings(self) -> list[str]:
         start = self.read_start()
         return warnings_in([*start["data"]["notes"], *start["split"]["notes"]]) if start and "data" in start else []
 
-    def champion(self) -> "Model | None":
+    def champion(self) -> Model | None:
         """The model of the last result, or else the best so far, from the newest checkpoint."""
         from neat_core.model.model import Model
         from neat_core.supervised.problem import champion_of

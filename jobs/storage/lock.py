@@ -76,7 +76,7 @@ def is_held(path: Path) -> bool:
 def last_driver(path: Path) -> Driver:
     try:
         return json.loads(path.read_bytes())
-    except (ValueError, PermissionError):  # it has not yet written its record, or its lock bars reading, as on CIFS
+    except ValueError, PermissionError:  # it has not yet written its record, or its lock bars reading, as on CIFS
         return {"host": None, "pid": None, "ended": None}
 
 
@@ -92,7 +92,7 @@ def _acquire(file: IO[bytes], path: Path) -> None:
 def _try_lock(file: IO[bytes], kind: int, folder: Path) -> bool:
     try:
         flock(file, kind | LOCK_NB)
-    except (BlockingIOError, PermissionError):
+    except BlockingIOError, PermissionError:
         return False
     except OSError as error:
         if error.errno in _NO_LOCKS:

@@ -122,7 +122,7 @@ class Results(Operation):
     baselines: dict[str, Scores]
     differences: NotRequired[dict[str, Difference | None]]
     folds: NotRequired[list[FoldEntry]]
-    teaching: NotRequired["Teaching"]
+    teaching: NotRequired[Teaching]
     baselines_failure: NotRequired[str | None]
     front: list[FrontEntry]
     warnings: NotRequired[list[str]]

@@ -36,6 +36,6 @@ def numbers_of(sheet: Sheet, name: str, rows: int | None = None) -> np.ndarray:
             return (column if pa.types.is_floating(column.type) else column.cast(pa.float64(), safe=False)).to_numpy()
         if spelled_as_number(column[:20].cast("string").combine_chunks()).any():
             return sheet.numbers(name)[:rows]
-    except (InputError, ValueError):  # raised again later, if the column is used
+    except InputError, ValueError:  # raised again later, if the column is used
         pass
     return np.zeros(len(sheet), np.float32)[:rows]

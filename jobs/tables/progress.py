@@ -38,7 +38,7 @@ class ReadingBar:
         self._bar = self._bar or self._started()
         self._bar.update(self._bar.task_ids[0], completed=self._files_done + share)
 
-    def _started(self) -> "Progress":
+    def _started(self) -> Progress:
         from rich.console import Console
         from rich.progress import Progress
 

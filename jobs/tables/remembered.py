@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from jobs.data_settings import JobData
 from jobs.tables import patterns, remembered_labels
@@ -29,7 +29,6 @@ from neat_core.signals.units import PER_SECOND
 if TYPE_CHECKING:
     from neat_core.model.model import Model
 
-Settings = TypeVar("Settings", bound=Reading)
 _MEANINGS = ("not_missing", "rename_labels", "drop_labels", "normalize_probabilities", "join", "subjects")
 _PLACES = ("sheet", "variables")  # a file that has the remembered sheet is of the remembered layout
 _RISKY = ("encoding", "skip_rows")  # these would also work on a file that does not need them, and spoil it
@@ -49,7 +48,7 @@ def to_remember(data: JobData, timeline: Timeline | None, paths: Sequence[str]) 
     return Reading(**settings)
 
 
-def completed(given: Settings, keys: Collection[str], recipe: Recipe) -> Settings:
+def completed[Settings: Reading](given: Settings, keys: Collection[str], recipe: Recipe) -> Settings:
     """The settings of which these `keys` were given, with what the model's files meant by their cells and paths."""
     stored = {key: getattr(recipe.reading, key) for key in _MEANINGS}
     if recipe.reading.time == NO_CLOCK:
@@ -93,7 +92,7 @@ def spellings(channels: Sequence[Column], recipe: Recipe) -> tuple[str, ...]:
 
 
 def read_like(
-    model: "Model", paths: Sequence[Path], request: Request, given: Collection[str]
+    model: Model, paths: Sequence[Path], request: Request, given: Collection[str]
 ) -> tuple[list[Sheet], list[str]]:
     """As `read_sheets`, for files that may be written as the model's were. The `given` settings stay."""
     recipe = model.recipe
@@ -127,7 +126,7 @@ def _formats(recipe: Recipe, given: Collection[str]) -> list[dict[str, Any]]:
 
 
 def _read_trying(
-    paths: Sequence[Path], requests: Sequence[Request], model: "Model", given: Collection[str]
+    paths: Sequence[Path], requests: Sequence[Request], model: Model, given: Collection[str]
 ) -> tuple[list[Sheet], list[str]]:
     """Each file by the first request that serves. Many small files are quicker to read together, where that is safe."""
     fullest = requests[-1].reading
@@ -155,7 +154,7 @@ def _read_trying(
 
 
 def _read_serving(
-    paths: Sequence[Path], request: Request, model: "Model", given: Collection[str]
+    paths: Sequence[Path], request: Request, model: Model, given: Collection[str]
 ) -> tuple[list[Sheet], list[str]]:
     """Refuses files that do not give the model's columns in this way."""
     sheets, notes = read_sheets(paths, request)
@@ -169,7 +168,7 @@ def _read_serving(
     return sheets, notes
 
 
-def _needed(sheet: Sheet, model: "Model", request: Request) -> Iterator[Column]:
+def _needed(sheet: Sheet, model: Model, request: Request) -> Iterator[Column]:
     """The model's columns, or those of the sheet's own sensor, and the labels if they are asked for."""
     recipe = model.recipe
     sensors = recipe.sampling.sensors if recipe.sampling else ()

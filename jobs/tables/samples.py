@@ -54,7 +54,7 @@ def read_samples(job: Job) -> Samples:
     return samples_of(job, *read_files(job), as_recordings=True)
 
 
-def read_files(job: Job, start: "Model | None" = None) -> tuple[list[Sheet], list[str]]:
+def read_files(job: Job, start: Model | None = None) -> tuple[list[Sheet], list[str]]:
     data = job.data
     request = request_for(job)
     if start and not data.is_format_1:

@@ -128,7 +128,7 @@ def _follows(values: np.ndarray, subjects: np.ndarray) -> bool:
 def _counts_up(values: np.ndarray) -> bool:
     """Whether values rise, but for a few fresh starts. A clock may stand still: a float32 holds only seven digits."""
     steps = np.diff(values)
-    return len(values) >= _FEWEST_ROWS and (steps > 0).sum() > 8 * (steps < 0).sum()
+    return len(values) >= _FEWEST_ROWS and bool((steps > 0).sum() > 8 * (steps < 0).sum())
 
 
 def suspicions(dataset: Dataset) -> Iterator[str]:

@@ -42,7 +42,7 @@ def read_small(paths: Sequence[Path], request: Request) -> Iterator[Source | Non
             groups, start, size = [], position + 1, 0
 
 
-def _place(groups: list["_Group"], position: int, text: TextFile, request: Request) -> int:
+def _place(groups: list[_Group], position: int, text: TextFile, request: Request) -> int:
     """Put a file into the group of its layout, and give its size."""
     content = text.start(_SMALL_BYTES + 1) if 0 < text.path.stat().st_size <= _SMALL_BYTES else b""
     if not 0 < len(content) <= _SMALL_BYTES:

@@ -30,7 +30,7 @@ class Request:
     def keeps_digits(self, name: str) -> bool:
         return self.precise or (self.exact(name) and not self.reading.is_format_1)
 
-    def without(self, fields: Iterable[str]) -> "Request":
+    def without(self, fields: Iterable[str]) -> Request:
         """The request to one file, whose header need not name the fields of its path."""
         lookup = Names(fields)
         return replace(self, expected=tuple(name for name in self.expected if not lookup.find(name)))

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -20,12 +19,11 @@ from neat_core.errors import InputError
 from neat_core.names import folded, listed, shown
 
 Subjects = tuple[np.ndarray | None, tuple[str, ...]]  # each row's position among the names, or -1
-Data = TypeVar("Data", bound=SubjectSettings)
 _UNNAMED = "the row names no subject. Fill it in or, if a name such as NA is meant, add it to data.not_missing"
 
 
 @dataclass(frozen=True)
-class Identified(Generic[Data]):
+class Identified[Data: SubjectSettings]:
     sheets: list[Sheet]
     data: Data  # its `subject` is the column that was given or found
     codes: np.ndarray | None
@@ -64,7 +62,7 @@ def identify(sheets: Sequence[Sheet], data: JobData) -> Identified[JobData]:
     return replace(who, notes=notes + who.notes)
 
 
-def identify_leniently(
+def identify_leniently[Data: SubjectSettings](
     sheets: Sequence[Sheet], data: Data, stored: str | None = None, features: Sequence[str] = ()
 ) -> Identified[Data]:
     """Who is who, for a trained model. `stored` named the subjects in training; the model's `features` did not."""
@@ -160,7 +158,7 @@ def file_labels(sheets: Sequence[Sheet], targets: Sequence[str]) -> list[str] | 
     return labels
 
 
-def _read(sheets: Sequence[Sheet], data: Data) -> Identified[Data]:
+def _read[Data: SubjectSettings](sheets: Sequence[Sheet], data: Data) -> Identified[Data]:
     if data.subject:
         codes, found = joined_text(sheets, data.subject)
         spelling: dict[str, str] = {}

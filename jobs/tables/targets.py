@@ -30,7 +30,7 @@ class Truth(NamedTuple):
         classes = self.values.argmax(axis=1) if self.target.kind == "probabilities" else 0
         return np.where(np.isnan(self.values).any(axis=1), -1, classes)
 
-    def without_absent_classes(self) -> "Truth":
+    def without_absent_classes(self) -> Truth:
         if self.target.kind != "label":
             return self
         codes, classes = sorted_codes(self.values, self.target.classes)

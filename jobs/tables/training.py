@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from neat_core.model.model import Model
 
 
-def load_dataset(job: Job, start: "Model | None" = None) -> tuple[Dataset, list[str]]:
+def load_dataset(job: Job, start: Model | None = None) -> tuple[Dataset, list[str]]:
     """The labelled rows of a job's files, and notes on what was read, was left out and looks suspicious.
 
     They are put in the terms of the model to start from, which the caller may have loaded already.
@@ -45,7 +45,7 @@ def load_dataset(job: Job, start: "Model | None" = None) -> tuple[Dataset, list[
     return loaded
 
 
-def load_datasets(jobs: Sequence[Job], start: "Model | None") -> Iterator[tuple[Dataset, list[str]]]:
+def load_datasets(jobs: Sequence[Job], start: Model | None) -> Iterator[tuple[Dataset, list[str]]]:
     """As `load_dataset` for each of a study's jobs that differ only in their target, from one reading of the files."""
     _check_has_target(jobs[0])
     sheets, notes = read_files(_like(start, jobs[0]), start)
@@ -81,7 +81,7 @@ def _check_has_target(job: Job) -> None:
         raise InputError("Name the column to predict with --target, or as data.target in the job file.")
 
 
-def _like(start: "Model | None", job: Job, sheets: Sequence[Sheet] = ()) -> Job:
+def _like(start: Model | None, job: Job, sheets: Sequence[Sheet] = ()) -> Job:
     """The job with what it leaves open taken from the model to start from, as far as the sheets have its columns."""
     if not start or job.data.is_format_1:
         return job
@@ -108,7 +108,7 @@ def _windows_like(given: GivenWindows | None, saved: WindowSettings | None, reci
     return GivenWindows(**values | (given.model_dump(exclude_defaults=True) if given else {}))
 
 
-def _ready(job: Job, dataset: Dataset, notes: list[str], start: "Model | None") -> tuple[Dataset, list[str]]:
+def _ready(job: Job, dataset: Dataset, notes: list[str], start: Model | None) -> tuple[Dataset, list[str]]:
     if start:
         from neat_core.supervised.adaptation import in_terms_of  # it loads the kernels, which reading does not need
 

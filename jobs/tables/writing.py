@@ -75,7 +75,7 @@ def read_written(path: Path, only_header: bool = False) -> pa.Table | None:
         as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
         reader = pyarrow.csv.open_csv(_unzipped(path), parse_options=parsing, convert_options=as_text)
         return reader.schema.empty_table() if only_header else reader.read_all()
-    except (OSError, pa.ArrowException, UnicodeError):
+    except OSError, pa.ArrowException, UnicodeError:
         return None
 
 

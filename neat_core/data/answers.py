@@ -29,11 +29,11 @@ class Answers(NamedTuple):
     novelty: np.ndarray | None = None  # float32 (rows,); None from a model without limits
 
     @classmethod
-    def likeliest(cls, outputs: np.ndarray) -> "Answers":
+    def likeliest(cls, outputs: np.ndarray) -> Answers:
         return cls(outputs, outputs.argmax(axis=1))
 
     @classmethod
-    def joined(cls, parts: Sequence["Answers"]) -> "Answers":
+    def joined(cls, parts: Sequence[Answers]) -> Answers:
         novelties = [part.novelty for part in parts if part.novelty is not None]
         outputs, choices = np.vstack([part.outputs for part in parts]), np.hstack([part.choices for part in parts])
         return cls(outputs, choices, np.hstack(novelties) if len(novelties) == len(parts) else None)
@@ -42,7 +42,7 @@ class Answers(NamedTuple):
     def is_unknown(self) -> np.ndarray:
         return self.choices == UNKNOWN
 
-    def take(self, rows: np.ndarray | slice) -> "Answers":
+    def take(self, rows: np.ndarray | slice) -> Answers:
         return Answers(self.outputs[rows], self.choices[rows], None if self.novelty is None else self.novelty[rows])
 
 

@@ -34,14 +34,14 @@ class Features:
     values: np.ndarray  # (columns, rows) of float32, or of float64 if a column needs it
 
     @classmethod
-    def from_table(cls, table: pa.Table) -> "Features":
+    def from_table(cls, table: pa.Table) -> Features:
         text = {column.name for column in table.schema if not holds_numbers(column.type)}
         return cls.from_sheets([Sheet.in_memory(table)], table.column_names, text)
 
     @classmethod
     def from_sheets(
         cls, sheets: Sequence[Sheet], names: Sequence[str], text: Collection[str], double: bool | None = None
-    ) -> "Features":
+    ) -> Features:
         """Move the named columns out of the sheets, one at a time, so that the table is never held twice.
 
         A model says whether its values are `double`. For training, None leaves that to the columns.
@@ -77,7 +77,7 @@ class Features:
         """How many a network gets: one for a number, and one for each category."""
         return sum(len(column.categories or [0]) for column in self.columns)
 
-    def take(self, rows: np.ndarray | slice) -> "Features":
+    def take(self, rows: np.ndarray | slice) -> Features:
         return Features(self.columns, self.values[:, rows])
 
     def numbers(self) -> dict[str, np.ndarray]:
@@ -85,7 +85,7 @@ class Features:
         columns = zip(self.columns, self.values, strict=True)
         return {column.name: values for column, values in columns if column.categories is None}
 
-    def narrowed(self) -> "Features":
+    def narrowed(self) -> Features:
         """As float32, unless a column needs more. For use after leaving columns out, such as a clock or long ids."""
         if not self.is_double or any(map(needs_double, self.values)):
             return self

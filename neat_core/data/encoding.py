@@ -46,7 +46,7 @@ class Input:
         with np.errstate(over="ignore"):
             return self.centered().formula((cells - self.center).astype(np.float32))
 
-    def centered(self) -> "Input":
+    def centered(self) -> Input:
         """The same input, for cells from which the centre has been subtracted."""
         return replace(self, fill=self.fill - self.center, center=0.0)
 
@@ -68,7 +68,7 @@ class Encoding:
     inputs: tuple[Input, ...]
 
     @classmethod
-    def fit(cls, features: Features, rows: np.ndarray, scaling: Scaling) -> "Encoding":
+    def fit(cls, features: Features, rows: np.ndarray, scaling: Scaling) -> Encoding:
         columns: list[Column] = []
         inputs: list[Input] = []
         for position, (column, values) in enumerate(zip(features.columns, features.values, strict=True)):
@@ -94,10 +94,10 @@ class Encoding:
     def used_columns(self) -> tuple[Column, ...]:
         return tuple(self.columns[position] for position in sorted({each.column for each in self.inputs}))
 
-    def only(self, inputs: Sequence[int]) -> "Encoding":
+    def only(self, inputs: Sequence[int]) -> Encoding:
         return Encoding(self.columns, tuple(self.inputs[index] for index in inputs))
 
-    def without_unused_numbers(self) -> "Encoding":
+    def without_unused_numbers(self) -> Encoding:
         read = {each.column for each in self.inputs}
         kept = [at for at, column in enumerate(self.columns) if at in read or column.categories is not None]
         inputs = tuple(replace(each, column=kept.index(each.column)) for each in self.inputs)

@@ -19,7 +19,7 @@ class Observed(NamedTuple):
         values = self.features.values
         return self.of_windows or Extremes(tuple(column.name for column in self.features.columns), values, values)
 
-    def take(self, rows: np.ndarray | slice) -> "Observed":
+    def take(self, rows: np.ndarray | slice) -> Observed:
         return Observed(
             self.features.take(rows),
             self.of_windows.take(rows) if self.of_windows else None,

@@ -47,7 +47,7 @@ class Sheet:
         self._stated_mark, self._find_mark = stated_mark, find_mark
 
     @classmethod
-    def in_memory(cls, table: Any, missing: frozenset[str] = cells.MISSING) -> "Sheet":
+    def in_memory(cls, table: Any, missing: frozenset[str] = cells.MISSING) -> Sheet:
         """From an Arrow table, a data frame or a mapping of names to columns."""
         try:
             if isinstance(table, Mapping) or hasattr(table, "iloc"):
@@ -96,19 +96,19 @@ class Sheet:
             raise InputError(f"{self.source}: the column {shown(name)} holds lists or records. List it in data.ignore.")
         return self._columns[name]
 
-    def borrowed(self) -> "Sheet":
+    def borrowed(self) -> Sheet:
         """A sheet of the same cells, whose columns can be released without this one losing them."""
         twin = copy.copy(self)
         twin._columns = dict(self._columns)
         return twin
 
-    def with_columns(self, columns: Mapping[str, Any]) -> "Sheet":
+    def with_columns(self, columns: Mapping[str, Any]) -> Sheet:
         """A sheet with these columns added or replaced. Each is an Arrow or NumPy array, as long as the sheet."""
         twin = self.borrowed()
         twin._put(columns)
         return twin
 
-    def with_rows(self, columns: Mapping[str, Any], origin: Callable[[Any], Any]) -> "Sheet":
+    def with_rows(self, columns: Mapping[str, Any], origin: Callable[[Any], Any]) -> Sheet:
         """A sheet of other rows, such as resampled ones, with only these columns and the fields.
 
         `origin` turns a row, or an array of rows, into those of this sheet, whose lines messages then name.
@@ -121,7 +121,7 @@ class Sheet:
         twin._put({**columns, **{name: constant(value, len(twin)) for name, value in self.fields.items()}})
         return twin
 
-    def take(self, rows: np.ndarray) -> "Sheet":
+    def take(self, rows: np.ndarray) -> Sheet:
         """A sheet of these rows, in this order."""
         twin = self.with_rows({name: column.take(rows) for name, column in self._columns.items()}, rows.__getitem__)
         twin._find_mark = lambda _, mark=self._mark: mark  # type: ignore[misc]

@@ -28,7 +28,7 @@ class Split(NamedTuple):
     validation: np.ndarray
     test: np.ndarray
     notes: tuple[str, ...] = ()
-    folds: tuple["Split", ...] = ()  # each divides `train` anew, and its `test` is what its population is scored on
+    folds: tuple[Split, ...] = ()  # each divides `train` anew, and its `test` is what its population is scored on
 
     @property
     def learned(self) -> np.ndarray:
@@ -104,7 +104,7 @@ class _Pool:
             return []
         dealt, unit = self._dealt(count)
         streams = self._random.spawn(len(dealt))  # or one fold's draws would depend on the rows that it is scored on
-        folds = list(filter(None, map(partial(self._fold, validation_share), dealt, streams)))
+        folds = list(filter(None, map(partial(self._fold, validation_share), dealt, streams, strict=True)))
         if len(folds) < 2:
             self.notes.append("There are too few rows for folds, so one population evolves.")
             return []

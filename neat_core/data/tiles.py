@@ -19,7 +19,7 @@ class TargetScale(NamedTuple):
     spreads: tuple[float, ...] = ()
 
     @classmethod
-    def fit(cls, dataset: Dataset, rows: np.ndarray) -> "TargetScale":
+    def fit(cls, dataset: Dataset, rows: np.ndarray) -> TargetScale:
         if dataset.target.kind != "values":
             return cls()
         columns = [column[rows].astype(np.float64) for column in dataset.targets.T]

@@ -25,7 +25,7 @@ class Recording(NamedTuple):
     samples: int
 
     @classmethod
-    def of(cls, tracks: Sequence[Track], rate: float | None) -> "Recording":
+    def of(cls, tracks: Sequence[Track], rate: float | None) -> Recording:
         """The time that the tracks have in common. If the fastest has about that rate, its samples stay as they are."""
         fastest = min((track.stretch for track in tracks), key=lambda stretch: stretch.step)
         is_kept = rate is None or fastest.has_rate(rate)

@@ -12,7 +12,7 @@ Part = Literal["train", "validation", "folds", "test"]
 
 class Scores(TypedDict, total=False):
     rows: int
-    by_subject: dict[str, "Scores"]
+    by_subject: dict[str, Scores]
     unanswered_share: float  # only from a model that can refuse a row
     # For classes:
     accuracy: float

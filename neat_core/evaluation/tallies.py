@@ -64,7 +64,7 @@ class ValueTally(NamedTuple):
         effects = gains.mean(axis=1) * self.rows / self.rows.sum()
         return explained[varies].mean() + len(effects) * effects
 
-    def with_means_spread(self, factor: float) -> "ValueTally":
+    def with_means_spread(self, factor: float) -> ValueTally:
         """As if the variance between the units were `factor` times as large, with the same errors."""
         return self._replace(means=self.means * np.sqrt(factor))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from neat_core.evolution.metrics import Metrics, Work, finite
 from neat_core.evolution.problem import Problem, Scored
 from neat_core.evolution.state import State
 from neat_core.settings.schema import Settings
-
-AnyProblem = TypeVar("AnyProblem", bound=Problem, covariant=True)
 
 
 class Search(Protocol):
@@ -35,7 +33,7 @@ class Search(Protocol):
             yield self.step()
 
 
-class Loop(Search, Generic[AnyProblem]):
+class Loop[AnyProblem: Problem](Search):
     def __init__(self, problem: AnyProblem, settings: Settings, evaluator: Evaluator) -> None:
         self.problem = problem
         self._limits = settings.evolution

@@ -7,7 +7,7 @@ from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
-from neat_core.evaluator import Done, Evaluator, Handle, Result, Shard
+from neat_core.evaluator import Done, Evaluator, Handle
 
 
 class ChampionMetrics(TypedDict):
@@ -47,7 +47,9 @@ class Work:
         self._shards: list[Any] = []
         self._done: list[Done] = []
 
-    def map(self, function: Callable[[Any, Shard], Result], shared: Handle, shards: Sequence[Shard]) -> list[Result]:
+    def map[Shard, Result](
+        self, function: Callable[[Any, Shard], Result], shared: Handle, shards: Sequence[Shard]
+    ) -> list[Result]:
         sent = time.perf_counter()
         done = self._evaluator.map(function, shared, shards)
         self._waited += time.perf_counter() - sent

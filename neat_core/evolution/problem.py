@@ -1,7 +1,7 @@
 """What the generation loop needs from the thing that it evolves networks for."""
 
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -25,10 +25,7 @@ class Scored:
         return self.fitness
 
 
-OwnScored = TypeVar("OwnScored", bound=Scored)
-
-
-class Problem(Protocol[OwnScored]):
+class Problem[OwnScored: Scored](Protocol):
     """A table, or a fitness function. It scores genomes and keeps the champion."""
 
     inputs: int

@@ -6,11 +6,9 @@ from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-from neat_core.evaluator import Evaluator, Result
-
-Item = TypeVar("Item")
+from neat_core.evaluator import Evaluator
 
 DRIVERS_PER_WORKER = 2  # while one driver breeds, another's shard is waiting
 MOST_CONCURRENT = 64  # drivers share the interpreter lock, so more would add nothing
@@ -30,9 +28,9 @@ class Scheduler:
         everyone = self._evaluator.workers
         return min(math.ceil(DRIVERS_PER_WORKER * everyone / self._at_work), everyone)
 
-    def drive(
+    def drive[Item, Result](
         self, function: Callable[[Item], Result], waiting: deque[Item], concurrent: int | None = None
-    ) -> Generator[list[tuple[Item, Future[Result]]], None, None]:
+    ) -> Generator[list[tuple[Item, Future[Result]]]]:
         """Yield those that have ended, several times a second. Closing it waits for those at work; Ctrl-C does not."""
         at_work: dict[Future[Result], Item] = {}
         try:
@@ -50,7 +48,7 @@ class Scheduler:
             wait(at_work)
             self._at_work = 1
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    def map[Item, Result](self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """The results in order. After a failure no other item begins."""
         with closing(self.drive(lambda index: function(items[index]), deque(range(len(items))))) as rounds:
             results = {index: future.result() for ended in rounds for index, future in ended}
@@ -72,7 +70,7 @@ class _Share:
         return self._scheduler.workers_each
 
 
-def in_background(function: Callable[..., Result], *arguments: Any) -> Future[Result]:
+def in_background[Result](function: Callable[..., Result], *arguments: Any) -> Future[Result]:
     """On a thread that can be abandoned. A pool's threads would hold up the exit."""
     outcome: Future[Result] = Future()
 

@@ -46,7 +46,7 @@ class Population(NamedTuple):
         part = self.part(index, index + 1)
         return Genome(part.links, part.nodes, self.inputs, self.outputs)
 
-    def part(self, first: int, end: int) -> "Population":
+    def part(self, first: int, end: int) -> Population:
         """A view of consecutive genomes."""
         links, nodes = self.link_starts[first : end + 1], self.node_starts[first : end + 1]
         return Population(
@@ -55,7 +55,7 @@ class Population(NamedTuple):
             self.inputs, self.outputs,
         )  # fmt: skip
 
-    def take(self, indices: Sequence[int] | np.ndarray) -> "Population":
+    def take(self, indices: Sequence[int] | np.ndarray) -> Population:
         """A copy of the chosen genomes."""
         return _take(self, np.array(indices, np.int64))
 
@@ -63,7 +63,7 @@ class Population(NamedTuple):
         return _count_all_connections(self)
 
     @classmethod
-    def of(cls, genome: Genome) -> "Population":
+    def of(cls, genome: Genome) -> Population:
         links, nodes, inputs, outputs = genome
         return cls(links, np.array([0, len(links)]), nodes, np.array([0, len(nodes)]), inputs, outputs)
 

@@ -15,7 +15,7 @@ NARROW, WIDE = 2**31 - 1, 2**62  # the magnitudes that an int32 and, with a bit 
 @dataclass(frozen=True, eq=False)
 class Whole:
     operation: str
-    operands: tuple["Whole", ...]
+    operands: tuple[Whole, ...]
     low: int
     high: int
     name: str = ""  # of a variable, or of the routine that is called
@@ -43,25 +43,25 @@ class Whole:
     def is_constant(self) -> bool:
         return self.operation == "constant"
 
-    def __add__(self, given: "Operand") -> "Whole":
+    def __add__(self, given: Operand) -> Whole:
         other = whole(given)
         if self.reach == 0 or other.reach == 0:
             return other if self.reach == 0 else self
         return _result("add", [self, other], self.low + other.low, self.high + other.high)
 
-    def __sub__(self, given: "Operand") -> "Whole":
+    def __sub__(self, given: Operand) -> Whole:
         other = whole(given)
         if other.reach == 0:
             return self
         return _result("subtract", [self, other], self.low - other.high, self.high - other.low)
 
-    def __rsub__(self, other: int) -> "Whole":
+    def __rsub__(self, other: int) -> Whole:
         return whole(other) - self
 
-    def __neg__(self) -> "Whole":
+    def __neg__(self) -> Whole:
         return 0 - self
 
-    def __mul__(self, given: "Operand") -> "Whole":
+    def __mul__(self, given: Operand) -> Whole:
         other = whole(given)
         if other.low == other.high == 1:
             return self
@@ -69,35 +69,35 @@ class Whole:
             return _result("multiply", [self, self], abs(self).low ** 2, self.reach**2)
         return _result("multiply", [self, other], *_extremes(int.__mul__, self, other))
 
-    def __rshift__(self, given: "Operand") -> "Whole":
+    def __rshift__(self, given: Operand) -> Whole:
         """It rounds down, also below zero."""
         bits = whole(given)
         assert bits.low >= 0 and bits.high < (63 if self.is_wide else 32)
         return _result("shift_right", [self, bits], *_extremes(int.__rshift__, self, bits)) if bits.high else self
 
-    def __and__(self, mask: int) -> "Whole":
+    def __and__(self, mask: int) -> Whole:
         return _result("mask", [self, whole(mask)], 0, mask)
 
-    def __abs__(self) -> "Whole":
+    def __abs__(self) -> Whole:
         return self if self.low >= 0 else _result("absolute", [self], max(-self.high, 0), self.reach)
 
-    def maximum(self, given: "Operand") -> "Whole":
+    def maximum(self, given: Operand) -> Whole:
         other = whole(given)
         if self.low >= other.high:
             return self
         return _result("maximum", [self, other], max(self.low, other.low), max(self.high, other.high))
 
-    def minimum(self, given: "Operand") -> "Whole":
+    def minimum(self, given: Operand) -> Whole:
         other = whole(given)
         if self.high <= other.low:
             return self
         return _result("minimum", [self, other], min(self.low, other.low), min(self.high, other.high))
 
-    def if_positive(self, then: "Operand", otherwise: "Operand") -> "Whole":
+    def if_positive(self, then: Operand, otherwise: Operand) -> Whole:
         first, second = whole(then), whole(otherwise)
         return _result("if_positive", [self, first, second], min(first.low, second.low), max(first.high, second.high))
 
-    def within(self, low: int, high: int) -> "Whole":
+    def within(self, low: int, high: int) -> Whole:
         """The same value, for which the caller has a proof of tighter bounds."""
         return Whole("within", (self,), low, high)
 

@@ -27,7 +27,7 @@ class Fixed:
         """Without the offset."""
         return self.steps.reach * abs(self.unit)
 
-    def __add__(self, other: "Fixed | float") -> "Fixed":
+    def __add__(self, other: Fixed | float) -> Fixed:
         if not isinstance(other, Fixed):
             return replace(self, offset=self.offset + other)
         if self.steps.reach == 0 or other.steps.reach == 0:
@@ -41,16 +41,16 @@ class Fixed:
         steps = first.steps + second.steps if first.unit == second.unit else first.steps - second.steps
         return Fixed(steps, first.unit, self.offset + other.offset, room)
 
-    def __neg__(self) -> "Fixed":
+    def __neg__(self) -> Fixed:
         return self * -1
 
-    def __sub__(self, other: "Fixed | float") -> "Fixed":
+    def __sub__(self, other: Fixed | float) -> Fixed:
         return self + -other
 
-    def __rsub__(self, other: float) -> "Fixed":
+    def __rsub__(self, other: float) -> Fixed:
         return -self + other
 
-    def __mul__(self, other: "Fixed | float") -> "Fixed":
+    def __mul__(self, other: Fixed | float) -> Fixed:
         if not isinstance(other, Fixed):
             return replace(self, unit=self.unit * other, offset=self.offset * other)
         first, second = self.plain(), other.plain()
@@ -60,31 +60,31 @@ class Fixed:
             first = first.shifted_into(self.room // max(second.steps.reach, 1))
         return Fixed(first.steps * second.steps, first.unit * second.unit, room=self.room)
 
-    def __abs__(self) -> "Fixed":
+    def __abs__(self) -> Fixed:
         plain = self.plain()
         return replace(plain, steps=abs(plain.steps))
 
-    def maximum(self, zero: int) -> "Fixed":
+    def maximum(self, zero: int) -> Fixed:
         assert zero == 0
         plain = self.plain()
         return replace(plain, steps=plain.steps.maximum(0))
 
-    def minimum(self, zero: int) -> "Fixed":
+    def minimum(self, zero: int) -> Fixed:
         assert zero == 0
         plain = self.plain()
         return replace(plain, steps=plain.steps.minimum(0))
 
-    def log(self) -> "Fixed":
+    def log(self) -> Fixed:
         plain = self.plain()
         steps = plain.steps if plain.steps.low > 0 else plain.steps + 1  # the floor was less than half a step
         logarithm = (wide_log2 if steps.is_wide else log2)(steps)
         return Fixed(logarithm, _LN_2 / LOG_ONE, natural_log(plain.unit))
 
-    def sqrt(self) -> "Fixed":
+    def sqrt(self) -> Fixed:
         square = self.maximum(0).shifted_into(NARROW)
         return Fixed(root(square.steps), math.sqrt(square.unit))
 
-    def in_unit(self, unit: float) -> "Fixed":
+    def in_unit(self, unit: float) -> Fixed:
         """By one product and one shift."""
         if unit == self.unit:
             return self
@@ -96,7 +96,7 @@ class Fixed:
         steps = (steps >> min(dropped, 62 if steps.is_wide else 31)) * factor
         return replace(self, steps=steps >> min(shift - dropped, 62 if steps.is_wide else 31), unit=unit)
 
-    def plain(self) -> "Fixed":
+    def plain(self) -> Fixed:
         """With a positive unit and no offset."""
         if self.unit > 0 and not self.offset:
             return self
@@ -105,24 +105,24 @@ class Fixed:
             unit *= 2
         return Fixed(self.in_unit(unit).steps + round(self.offset / unit), unit, room=self.room)
 
-    def shifted_into(self, reach: int) -> "Fixed":
+    def shifted_into(self, reach: int) -> Fixed:
         """With so few low bits that the steps stay within `reach`."""
         bits = 0
         while (self.steps >> bits).reach > reach:
             bits += 1
         return replace(self, steps=self.steps >> bits, unit=self.unit * 2**bits)
 
-    def rounded_into(self, reach: int) -> "Fixed":
+    def rounded_into(self, reach: int) -> Fixed:
         """The same to the nearest step, for where rounding down would favour one sign."""
         bits = 0
         while (self.steps + 2**bits // 2 >> bits).reach > reach:
             bits += 1
         return replace(self, steps=self.steps + 2**bits // 2 >> bits, unit=self.unit * 2**bits)
 
-    def counted_from(self, origin: int) -> "Fixed":
+    def counted_from(self, origin: int) -> Fixed:
         return replace(self, steps=self.steps - origin, offset=self.offset + origin * self.unit)
 
-    def as_int16(self) -> "Fixed":
+    def as_int16(self) -> Fixed:
         low, high = self.steps.low, self.steps.high
         is_lopsided = self.steps.reach > max(LARGEST, 2 * (high - low))
         return (self.counted_from((low + high) // 2) if is_lopsided else self).shifted_into(LARGEST)

@@ -42,7 +42,7 @@ class Limits:
     most_gaps: int | None  # None for windows, whose samples have no gaps
 
     @classmethod
-    def of(cls, novelty: Novelty, read: Mapping[str, Conversion], has_gaps: bool) -> "Limits":
+    def of(cls, novelty: Novelty, read: Mapping[str, Conversion], has_gaps: bool) -> Limits:
         checks = [_limit(check, novelty.margin, read) for check in novelty.checks if _is_kept(check, read)]
         return cls(checks, novelty.most_gaps if has_gaps else None)
 
@@ -95,7 +95,7 @@ def _terms(names: Sequence[str], read: Mapping[str, Conversion]) -> tuple[tuple[
     """And the scale of their sum."""
     places, scale = list(read), min((read[name].scale for name in names), default=1)
     shifts = [min(math.frexp(read[name].scale / scale)[1] - 1, 16) for name in names]
-    return tuple(map(Term, map(places.index, names), shifts)), scale
+    return tuple(map(Term, map(places.index, names), shifts, strict=True)), scale
 
 
 def _magnitude(total: float) -> int:

@@ -50,9 +50,9 @@ class Network:
     nodes: list[NodeRow]
 
     @classmethod
-    def of(cls, model: Model, features: Sequence[Fixed]) -> "Network":
+    def of(cls, model: Model, features: Sequence[Fixed]) -> Network:
         """`features` has, for each input, the int16 that it is made from."""
-        inputs, slots = map(list, zip(*map(_input, model.encoding.inputs, features), strict=True))
+        inputs, slots = map(list, zip(*map(_input, model.encoding.inputs, features, strict=True), strict=True))
         entries, outputs = _merged(model)
         largest_weight = 2 ** (link_bits(len(inputs) + len(entries))[1] - 1) - 1
         nodes = []

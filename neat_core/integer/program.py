@@ -48,7 +48,7 @@ class Program:
     smoothing: int
 
     @classmethod
-    def of(cls, model: Model) -> "Program":
+    def of(cls, model: Model) -> Program:
         _check(model)
         inputs, target = model.encoding.inputs, model.target
         if windows := model.recipe.windows:

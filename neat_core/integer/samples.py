@@ -22,7 +22,7 @@ class Conversion(NamedTuple):
     high: int = LARGEST
 
     @classmethod
-    def of(cls, span: Span) -> "Conversion":
+    def of(cls, span: Span) -> Conversion:
         """New subjects may go beyond the span by half its width on either side, before they saturate."""
         middle, width = (span.low + span.high) / 2, max(span.high - span.low, 1e-30)
         low, high = middle - width, middle + width

@@ -16,7 +16,7 @@ class Type(NamedTuple):
     is_signed: bool
 
     @classmethod
-    def holding(cls, low: int, high: int) -> "Type":
+    def holding(cls, low: int, high: int) -> Type:
         kinds = cls(1, False), cls(1, True), cls(2, False), cls(2, True), cls(4, True)
         return next(kind for kind in kinds if kind.holds(low) and kind.holds(high))
 
@@ -31,7 +31,7 @@ class Table:
     rows: list[tuple[int, ...]]
 
     @classmethod
-    def of(cls, **columns: Sequence[int]) -> "Table":
+    def of(cls, **columns: Sequence[int]) -> Table:
         """C has no empty arrays, so such a table gets a row of zeros."""
         filled = {name: list(column) or [0] for name, column in columns.items()}
         types = {name: Type.holding(min(column), max(column)) for name, column in filled.items()}

@@ -47,7 +47,7 @@ class WindowSteps:
     results: list[Whole]
 
     @classmethod
-    def of(cls, features: Sequence[FeatureSteps], size: int, stride: int) -> "WindowSteps":
+    def of(cls, features: Sequence[FeatureSteps], size: int, stride: int) -> WindowSteps:
         levels = max(each.block for each in features).bit_length()
         stages = [Stage.of(features, 2**level) for level in range(levels)]
         channels = dict(sorted(pair for each in features for pair in each.channels.items()))

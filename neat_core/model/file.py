@@ -171,7 +171,7 @@ def holds_model(path: Path) -> bool:
         return False
     try:
         content = json.loads(path.read_bytes())
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return isinstance(content, dict) and content.keys() >= {"format", "inputs", "networks"}
 

@@ -50,7 +50,7 @@ class Model:
     @classmethod
     def of(
         cls, members: Population, target: Target, encoding: Encoding, target_scale: TargetScale, recipe: Recipe
-    ) -> "Model":
+    ) -> Model:
         """Keep of some genomes only what prediction needs."""
         enabled = members.links[members.links["enabled"]]
         used = np.unique(enabled["source"][enabled["source"] < members.inputs])
@@ -70,7 +70,7 @@ class Model:
         return cls(target, encoding, tuple(networks), target_scale, recipe)
 
     @classmethod
-    def load(cls, path: str | Path) -> "Model":
+    def load(cls, path: str | Path) -> Model:
         """Open a model file, or the model of a run folder."""
         file = Path(path) / "model.json" if Path(path).is_dir() else Path(path)
         try:
@@ -83,7 +83,7 @@ class Model:
             raise InputError(f"{file}: {error}") from None
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> "Model":
+    def from_json(cls, text: str | bytes) -> Model:
         return cls(**ModelFile.parse(text).parts())
 
     def to_json(self) -> str:

@@ -95,7 +95,7 @@ class Novelty(Section):
             return self.auto_margin
         return max(self.margins.at(self.unknown_share), 1e-6)
 
-    def only(self, columns: list[str]) -> "Novelty":
+    def only(self, columns: list[str]) -> Novelty:
         """For a model that needs just these."""
         kept = set(columns)
         checks = tuple(check for check in self.checks if kept.issuperset(check.columns + check.over))

@@ -24,7 +24,7 @@ class ByShare(RootModel[Annotated[tuple[_Value, ...], Field(min_length=len(SHARE
     model_config = ConfigDict(frozen=True)
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "ByShare":
+    def of(cls, values: np.ndarray) -> ByShare:
         falling = np.sort(np.nan_to_num(values))[::-1].clip(0, LARGEST) + 0.0  # CPUs sort 0 and -0 differently
         found = (falling[int(share * len(values))] for share in SHARES[:-1])
         return cls((*map(shortest, found), 0.0))

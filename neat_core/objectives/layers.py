@@ -28,7 +28,7 @@ def _as_layer(given: Any) -> Any:
             raise ValueError("a grid has a size of at least 1 for each axis, such as {grid: [11, 11]}") from None
     try:
         points = np.array(given, np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         points = np.zeros(0)
     if points.ndim not in (1, 2) or not points.size:
         raise ValueError("a layer is a list of points of one length, such as [[-1, 0], [1, 0]], or {grid: [11, 11]}")

@@ -92,12 +92,12 @@ class Network:
         self.model.save(path)
 
     @classmethod
-    def load(cls, path: str | Path) -> "Network":
+    def load(cls, path: str | Path) -> Network:
         """Open a model file, or the model of a run folder."""
         return cls.from_model(Model.load(path))
 
     @classmethod
-    def from_model(cls, model: Model) -> "Network":
+    def from_model(cls, model: Model) -> Network:
         encoding = model.encoding
         links, nodes, _, outputs = model.networks[0]
         scales_inputs = any(each != _unscaled(each.column) for each in encoding.inputs)

@@ -23,12 +23,12 @@ class Outcomes(NamedTuple):
     behaviours: np.ndarray  # float64 (calls, numbers)
 
     @classmethod
-    def of(cls, outcomes: Sequence[Outcome]) -> "Outcomes":
+    def of(cls, outcomes: Sequence[Outcome]) -> Outcomes:
         check_lengths([len(each.behaviour) for each in outcomes])
         return cls(np.array([each.fitness for each in outcomes]), np.array([each.behaviour for each in outcomes]))
 
     @classmethod
-    def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+    def joined(cls, parts: Sequence[Outcomes]) -> Outcomes:
         check_lengths([part.behaviours.shape[1] for part in parts])
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -43,7 +43,7 @@ def as_fitness(value: Any) -> float:
     """A number, or an array that holds one. NaN becomes the worst there is."""
     try:
         number = float(value if isinstance(value, float) else np.asarray(value).item())
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InputError(
             f"A fitness must be one number, not {shown(value)}. With a behaviour, give the tuple (fitness, behaviour)."
         ) from None
@@ -61,7 +61,7 @@ def check_lengths(lengths: Sequence[int]) -> None:
 def _as_behaviour(value: Any) -> np.ndarray:
     try:
         behaviour = np.array(value, np.float64).ravel()  # a copy, since a simulator may use its array again
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InputError(f"A behaviour must be an array of numbers, not {shown(value)}.") from None
     if not 0 < len(behaviour) <= MAX_BEHAVIOUR:
         raise InputError(f"A behaviour must have from 1 to {MAX_BEHAVIOUR:,} numbers, not {len(behaviour):,}.")

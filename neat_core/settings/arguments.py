@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from functools import reduce
 from typing import Any
 
+from pydantic import BaseModel
+
 from neat_core.errors import InputError
-from neat_core.settings.messages import Schema, validated
+from neat_core.settings.messages import validated
 from neat_core.settings.presets import Values, merged, nested
 
 
@@ -14,7 +16,7 @@ def given(values: Values) -> Values:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def resolve(schema: type[Schema], arguments: Values, settings: Mapping[str, Any] | None) -> Schema:
+def resolve[Schema: BaseModel](schema: type[Schema], arguments: Values, settings: Mapping[str, Any] | None) -> Schema:
     """Both may have dotted keys or sections. `settings` has the last word."""
     if not isinstance(settings, Mapping | None):
         raise InputError("settings must be a dict, such as {'mutation.add_node': 0.2}.")

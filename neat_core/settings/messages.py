@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
@@ -10,11 +10,10 @@ from neat_core.errors import InputError
 from neat_core.names import nearest, shown
 from neat_core.settings.presets import Values
 
-Schema = TypeVar("Schema", bound=BaseModel)
 _MOST_FAULTS = 10
 
 
-def validated(schema: type[Schema], given: Values) -> Schema:
+def validated[Schema: BaseModel](schema: type[Schema], given: Values) -> Schema:
     try:
         return schema.model_validate(_tidied(schema, given))
     except ValidationError as error:

@@ -53,7 +53,7 @@ class DataSettings(DataSection):
     balance_max_rounds: Count = 100_000
     scaling: Literal["robust", "standard", "none"] = "robust"
 
-    def plain(self) -> "DataSettings":
+    def plain(self) -> DataSettings:
         """These settings without what a subclass adds, so that a worker can load them with neat_core alone."""
         return DataSettings(**{name: getattr(self, name) for name in DataSettings.model_fields})
 

@@ -110,7 +110,7 @@ class FeatureSet(Section):
         used = set(self.used_channels)
         return [channel.name for index, channel in enumerate(self.channels) if index not in used]
 
-    def only(self, names: list[str]) -> "FeatureSet":
+    def only(self, names: list[str]) -> FeatureSet:
         return self.model_copy(update={"by_name": {name: self.by_name[name] for name in names if name in self.by_name}})
 
 

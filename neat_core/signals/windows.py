@@ -51,7 +51,7 @@ class GivenWindows(Section):
             return given | {"stride": given["size"]}
         return given
 
-    def in_rows(self, rate: float | None) -> "WindowSettings":
+    def in_rows(self, rate: float | None) -> WindowSettings:
         """`rate` is in samples a second."""
         if self.size is None or self.stride is None:
             raise InputError("This needs data.windows.size. Only `train` can choose one.")

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from llvmlite import binding
@@ -14,8 +14,6 @@ from numba import config, njit
 from numba.core import caching
 
 from neat_core.simd.sources import sources_digest
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Numba compiles a function anew for each kind of integer, and for each constant. This gives the one kind.
 signed: Callable[[Any], int] = cast(Any, np.int64)
@@ -26,19 +24,19 @@ HAS_AVX512 = "+avx512f" in _FEATURES
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def entry(function: Function) -> Function:
+def entry[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the interpreter lock."""
     dispatcher = njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = _KernelCache(function)
     return cast(Function, dispatcher)
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only compiled code calls."""
     return cast(Function, njit(no_cpython_wrapper=True, _nrt=True, forceinline=False, **_OPTIONS)(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a part of an inner loop. It cannot allocate, and in return counts no references."""
     return cast(Function, njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)(function))
 

@@ -54,7 +54,7 @@ def _instruction(result: Any, **parameters: Any) -> Callable[[Callable[..., Any]
                 number = context.cast(builder, value, kind, types.float32)
                 return Vector(builder, builder.bitcast(number, ir.VectorType(number.type, 1))).lanes([0] * WIDTH)
 
-            computed = function(*map(argument, names, signature.args, values))
+            computed = function(*map(argument, names, signature.args, values, strict=True))
             if result == types.float32:
                 return builder.extract_element(computed.value, ir.IntType(32)(0))
             return context.get_dummy_value() if computed is None else computed.value

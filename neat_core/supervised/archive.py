@@ -76,7 +76,7 @@ class Archive:
         return {**population_state("archive", self.genomes), "archive.entries": self.entries}
 
     @classmethod
-    def restored(cls, state: State) -> "Archive":
+    def restored(cls, state: State) -> Archive:
         return cls(population_from(state, "archive"), np.array(state["archive.entries"]))
 
 

@@ -66,7 +66,7 @@ def finish(table: PreparedTable, planner: Planner, archive: Archive, generations
         final = trainer.distilled(final.take([0]), final, rounds, *planner.distillation_plans(archive.least_error))
 
     models = [table.model_of(genomes.take([index])) for index in chosen.searchsorted(front)]
-    points = map(FrontPoint, models, [model.connections for model in models], losses, scores)
+    points = map(FrontPoint, models, [model.connections for model in models], losses, scores, strict=True)
     return Outcome(table.model_of(final), list(points), table.model_of(ensemble), table.dataset)
 
 

@@ -53,7 +53,7 @@ def _spans(dataset: Dataset, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _samples_in(datasets: Sequence[Dataset], rows: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """The windows' starts and their ends, each sorted."""
-    starts, ends = zip(*map(_spans, datasets, rows), strict=True)
+    starts, ends = zip(*map(_spans, datasets, rows, strict=True), strict=True)
     return np.sort(np.concatenate(starts)), np.sort(np.concatenate(ends))
 
 

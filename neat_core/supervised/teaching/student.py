@@ -82,14 +82,14 @@ class Student:
             watcher.advanced(progress, labels | within("student", loop.state()))
         return self._outcome(loop)
 
-    def _loop(self, blends: Dataset, settings: Settings) -> Loop["_Taught"]:
+    def _loop(self, blends: Dataset, settings: Settings) -> Loop[_Taught]:
         rows = np.arange(len(blends), dtype=np.int32)
         validation, train = np.split(rows, [int(VALIDATION_SHARE * len(rows))])
         table = PreparedTable(blends, Split(train, validation, rows[:0]), settings, self._evaluator)
         problem = _Taught(table, [piece.model for piece in self._held_out], self._real_loss)
         return Loop(problem, settings, self._evaluator)
 
-    def _outcome(self, loop: Loop["_Taught"]) -> Outcome:
+    def _outcome(self, loop: Loop[_Taught]) -> Outcome:
         outcome = loop.problem.finish(loop.generation)
         return Outcome(
             self._delivered(outcome.model),

@@ -32,7 +32,7 @@ class Sample(NamedTuple):
     scale: TargetScale
 
     @classmethod
-    def of(cls, dataset: Dataset, rows: np.ndarray, weights: np.ndarray) -> "Sample":
+    def of(cls, dataset: Dataset, rows: np.ndarray, weights: np.ndarray) -> Sample:
         scale = TargetScale.fit(dataset, rows)
         targets = dataset.targets[rows]
         if dataset.target.kind == "label":

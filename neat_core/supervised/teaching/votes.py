@@ -14,7 +14,7 @@ class Truth(NamedTuple):
     weights: np.ndarray
     has_classes: bool
 
-    def at(self, rows: np.ndarray | slice) -> "Truth":
+    def at(self, rows: np.ndarray | slice) -> Truth:
         return Truth(self.targets[rows], self.weights[rows], self.has_classes)
 
 

@@ -61,7 +61,7 @@ def every_kind():
 def model_of(features, offset=0.0, double=False, size=SIZE):
     """An ensemble of three classes that reads every feature."""
     centers = offset + 0.1, 0.0, -1.0, 5.0
-    channels = tuple(map(Channel, AWKWARD_NAMES[2:], centers, (1.0, 1.0, 4.0, 0.5)))
+    channels = tuple(map(Channel, AWKWARD_NAMES[2:], centers, (1.0, 1.0, 4.0, 0.5), strict=False))
     evolved = FeatureSet(channels=channels, by_name=named(features, channels, size, None))
     recipe = Recipe(windows=WindowSettings(size=size), features=evolved, missing=("-999",), double=double)
     inputs = tuple(Input(index, "number", scale=0.2, limit=3) for index in range(len(features)))
