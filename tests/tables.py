@@ -35,8 +35,9 @@ def as_text(rows, header=HEADER, delimiter=",", line_end="\n", gap="", mark=".",
         return pad + text + pad
 
     out = io.StringIO()
-    writer = csv.writer(out, delimiter=delimiter, lineterminator=line_end, quoting=quoting)
-    writer.writerows([cell(value) for value in row] for row in [header, *rows])
+    empty_cells = [""] * line_end.count(delimiter)
+    writer = csv.writer(out, delimiter=delimiter, lineterminator=line_end.lstrip(delimiter), quoting=quoting)
+    writer.writerows([*map(cell, row), *empty_cells] for row in [header, *rows])
     return out.getvalue()
 
 
