@@ -16,11 +16,11 @@ from neat_core.network.scoring import Rows, mean_errors
 from neat_core.network.training import Schedule, train
 from neat_core.settings.schema import Settings
 from neat_core.simd.activations import ACTIVATION_NAMES
-from neat_core.simd.compiler import entry
+from neat_core.simd.compiler import HAS_AVX512, entry
 from neat_core.simd.lanes import WIDTH, formula, load, store
 
 INPUTS, HIDDEN, CLASSES, ROWS, GENOMES, REPEATS = 14, 28, 7, 51_200, 20, 15
-CHAINED = 8
+CHAINED, CHAINS = 8, 3 if HAS_AVX512 else 1
 
 
 @formula
@@ -32,10 +32,12 @@ def chained(x):
 
 @entry
 def bare_loop(values, rounds):
-    """Three independent chains hide the instruction's latency, and nothing touches memory that need not."""
+    """As many independent chains as fit in registers hide the instruction's latency."""
     first, second, third = load(values, 0), load(values, 1), load(values, 2)
     for _ in range(rounds):
-        first, second, third = chained(first), chained(second), chained(third)
+        first = chained(first)
+        if CHAINS == 3:
+            second, third = chained(second), chained(third)
     store(values, 0, first + second + third)
 
 
@@ -54,7 +56,7 @@ def measure(activation, rows):
     minibatches = one_batch._replace(steps=tiles // 2, batch_tiles=2)
     runs = [
         (
-            billions_a_second(10**6 * 3 * CHAINED * WIDTH, bare_loop, np.ones(3 * WIDTH, np.float32), 10**6),
+            billions_a_second(10**6 * CHAINS * CHAINED * WIDTH, bare_loop, np.ones(3 * WIDTH, np.float32), 10**6),
             billions_a_second(products, mean_errors, genomes, rows, LOSS, 0, tiles),
             billions_a_second(products, train, genomes, rows, one_batch, seeds),
             billions_a_second(products, train, genomes, rows, minibatches, seeds),

@@ -7,10 +7,14 @@ import numpy as np
 from neat_core.genome.arrays import Genome
 from neat_core.simd.compiler import HAS_AVX512, compiled, inlined, signed
 from neat_core.simd.lanes import (
+    Lanes,
     activate,
     add_products,
     blank,
+    high_halves,
     load,
+    load_half_twice,
+    low_halves,
     multiply_add,
     rows_for,
     slope,
@@ -18,6 +22,8 @@ from neat_core.simd.lanes import (
     store,
 )
 
+# The common sources from which twins work together. Without AVX-512, two deltas do not fit in registers.
+FEWEST_FORWARD, FEWEST_BACKWARD = (1, 1) if HAS_AVX512 else (6, 2**32)
 ONE = np.uint64(1)  # unsigned indices skip the test for negative ones
 
 
@@ -130,32 +136,58 @@ def read_inputs(layout: Layout, tile: np.ndarray) -> None:
 
 
 @inlined
-def places_of(layout: Layout, node: Any) -> tuple[Any, Any, Any]:
+def places_of(layout: Layout, node: Any, fewest_common: int) -> tuple[Any, Any, Any]:
     """Where a node's bias is, where its weights end, and how many of them it works through with its twin.
 
-    Two sums fit in registers only with AVX-512. Elsewhere each node does the same steps in the same order alone.
+    Where that would not pay, each node does the same steps in the same order alone.
     """
-    common = layout.common[node] if HAS_AVX512 else 0
+    common = layout.common[node] if layout.common[node] >= fewest_common else 0
     return np.uint64(layout.starts[node]), np.uint64(layout.starts[node + ONE]), np.uint64(common)
+
+
+@inlined
+def half_sums(layout: Layout, first: Any, second: Any, common: Any, half: int) -> Lanes:
+    """Both twins' sums for half of the rows, side by side."""
+    parameters = layout.parameters
+    totals = low_halves(parameters[first], parameters[second])
+    for step in range(ONE, common + ONE):
+        weights = low_halves(parameters[first + step], parameters[second + step])
+        totals = multiply_add(weights, load_half_twice(layout.values, layout.sources[first + step], half), totals)
+    return totals
+
+
+@inlined
+def twin_sums(layout: Layout, first: Any, second: Any, common: Any) -> tuple[Lanes, Lanes]:
+    """Over the common sources, for the twins whose biases are at `first` and `second`."""
+    if not HAS_AVX512:  # only there do two whole sums fit in registers
+        low = half_sums(layout, first, second, common, signed(0))
+        high = half_sums(layout, first, second, common, signed(1))
+        return low_halves(low, high), high_halves(low, high)
+    parameters = layout.parameters
+    total, twins_total = splat(parameters[first]), splat(parameters[second])
+    for step in range(ONE, common + ONE):
+        value = load(layout.values, layout.sources[first + step])
+        total = multiply_add(parameters[first + step], value, total)
+        twins_total = multiply_add(parameters[second + step], value, twins_total)
+    return total, twins_total
 
 
 @inlined
 def forward(layout: Layout, keep_slopes: bool) -> None:
     """Compute each node's value. Its activation's slope is left where `backward` will put its delta."""
     sources, parameters, values = layout.sources, layout.parameters, layout.values
-    twins_total = splat(0)
     for node in range(np.uint64(len(layout.activations))):
-        bias, end, common = places_of(layout, node)
-        total = twins_total if common and node & ONE else splat(parameters[bias])
-        if common and not node & ONE:
-            twins_total = splat(parameters[end])
-            for step in range(ONE, common + ONE):
-                value = load(values, sources[bias + step])
-                total = multiply_add(parameters[bias + step], value, total)
-                twins_total = multiply_add(parameters[end + step], value, twins_total)
+        bias, end, common = places_of(layout, node, FEWEST_FORWARD)
+        slot = layout.inputs + signed(node)
+        if not common:
+            total = splat(parameters[bias])
+        elif node & ONE:
+            total = load(values, slot)
+        else:
+            total, twins_total = twin_sums(layout, bias, end, common)
+            store(values, slot + 1, twins_total)
         for place in range(bias + common + ONE, end):
             total = multiply_add(parameters[place], load(values, sources[place]), total)
-        slot = layout.inputs + signed(node)
         kind = layout.activations[node]
         value = activate(kind, total)
         store(values, slot, value)
@@ -179,7 +211,7 @@ def backward(layout: Layout, gradient: np.ndarray) -> None:
         delta = total + load(deltas, slot) if is_output else total * load(deltas, slot)
         store(deltas, slot, delta)
 
-        bias, end, common = places_of(layout, node)
+        bias, end, common = places_of(layout, node, FEWEST_BACKWARD)
         add_products(gradient, bias, delta, 1)
         for place in range(bias + common + ONE, end):
             add_products(gradient, place, delta, load(values, sources[place]))

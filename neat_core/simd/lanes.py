@@ -20,6 +20,7 @@ from neat_core.simd.compiler import compiled, inlined, signed
 from neat_core.simd.vector import Vector
 
 WIDTH = 64
+_LOW, _HIGH = range(WIDTH // 2), range(WIDTH // 2, WIDTH)
 PARTS = 8  # a running dot product is kept as this many partial sums, on every CPU
 Lanes = Any  # in annotations of compiled functions
 
@@ -108,12 +109,26 @@ if_equal = formula(lambda left, right, then, otherwise: left.where("==", right, 
 if_greater = formula(lambda left, right, then, otherwise: left.where(">", right, then, otherwise))
 
 
+def _keep_rolled(builder: Any) -> None:
+    """Our loops are short, and LLVM would unroll them at a loss. It leaves a loop with a convergent call alone."""
+    builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True).attributes.add("convergent")
+
+
 @_instruction(_LANES, row=types.intp)
 def load(array: _Memory, row: Any) -> Vector:
-    # Our loops are short, and LLVM would unroll them at a loss. It leaves a loop with a convergent call alone.
-    marker = array.builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
-    marker.attributes.add("convergent")
+    _keep_rolled(array.builder)
     return array.read(row)
+
+
+@_instruction(_LANES, row=types.intp, half=types.intp)
+def load_half_twice(array: _Memory, row: Any, half: Any) -> Vector:
+    _keep_rolled(array.builder)
+    place = array.builder.add(array.builder.add(row, row), half)
+    return array.read(place, WIDTH // 2).lanes([*_LOW, *_LOW])
+
+
+low_halves = formula(lambda left, right: left.lanes([*_LOW, *(WIDTH + lane for lane in _LOW)], right))
+high_halves = formula(lambda left, right: left.lanes([*_HIGH, *(WIDTH + lane for lane in _HIGH)], right))
 
 
 @_instruction(types.none, row=types.intp)
@@ -135,8 +150,7 @@ def sum_lanes(x: Vector) -> Vector:
 @_instruction(types.none, index=types.intp)
 def add_products(partial_sums: _Memory, index: Any, left: Vector, right: Vector) -> None:
     """Add to dot product `index`. Summing across lanes is slow, so that is left to `take_sums`."""
-    low, high = range(WIDTH // 2), range(WIDTH // 2, WIDTH)
-    total = left.lanes(low).multiply_add(right.lanes(low), left.lanes(high) * right.lanes(high))
+    total = left.lanes(_LOW).multiply_add(right.lanes(_LOW), left.lanes(_HIGH) * right.lanes(_HIGH))
     partial_sums.write(index, _folded(total, PARTS) + partial_sums.read(index, PARTS))
 
 
