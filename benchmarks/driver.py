@@ -18,7 +18,7 @@ from benchmarks.peer import SAME_WORK
 from benchmarks.running import arguments_of, print_table
 from neat_core.evolution.ask_tell import Evolution
 from neat_core.settings.schema import Settings
-from neat_core.supervised.shards import equal_parts
+from neat_core.supervised.sharding import equal_parts
 
 INPUTS, OUTPUTS, SPECIES = 20, 5, 24
 SETTLING, TIMED = 3, 5

@@ -19,8 +19,8 @@ DEADLINE_FACTOR = 10  # times the slowest recent shard
 HUNG_DEADLINES = 60  # after so many, a shard is given up even though its actor answers
 
 cloudpickle.register_pickle_by_value(worker)
-_OPTIONS: Any = {"num_cpus": 1, "max_concurrency": 2, "scheduling_strategy": "SPREAD", "enable_task_events": False}
-RemoteWorker: Any = ray.remote(**_OPTIONS)(worker.Worker)
+OPTIONS: Any = {"num_cpus": 1, "max_concurrency": 2, "scheduling_strategy": "SPREAD", "enable_task_events": False}
+RemoteWorker: Any = ray.remote(**OPTIONS)(worker.Worker)
 
 
 class ActorLost(Exception):

@@ -29,11 +29,16 @@ class Call:
     def __init__(self, function: Callable[..., Any], arguments: Sequence[Any], keeps_result: bool) -> None:
         shared = {position: value for position, value in enumerate(arguments) if isinstance(value, Shared)}
         plain = [None if position in shared else value for position, value in enumerate(arguments)]
-        self.request = pack((function, plain, {position: value.key for position, value in shared.items()}))
+        self._content = function, plain, {position: value.key for position, value in shared.items()}
         self.shared = list(shared.values())
         self.keeps_result = keeps_result
         self.failures = 0
         self.future: Future[Any] = Future()
+
+    @property
+    def request(self) -> bytes:
+        """Packed only when a worker is free, or a long queue would hold a copy of all that its calls have in common."""
+        return pack(self._content)
 
     @property
     def expected_seconds(self) -> float | None:

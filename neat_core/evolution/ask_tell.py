@@ -1,6 +1,7 @@
 """NEAT's generation, for any notion of fitness: `ask` for genomes, `tell` how they did."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +11,17 @@ from neat_core.evolution.breeding import breed, first_population
 from neat_core.evolution.innovation import Innovations
 from neat_core.evolution.memory import MemoryRates, first_memory, mutate_memory
 from neat_core.evolution.mutation import Alleles, MutationRates
+from neat_core.evolution.scheduler import in_background
 from neat_core.evolution.species import SPECIES, Speciation, aged, offspring_shares, speciate
 from neat_core.evolution.state import State, population_from, population_state
-from neat_core.genome.arrays import Population
+from neat_core.genome.arrays import Population, joined
 from neat_core.settings.schema import MutationSettings, NetworkSettings, Settings
 from neat_core.simd.activations import ACTIVATION_NAMES
 from neat_core.simd.random import Purpose, generator, genome_seeds
 
 MAX_FIRST_GENES = 200_000_000
+GENES_A_THREAD = 50_000  # fewer are bred sooner than a thread starts
+GENES_A_CHILD = 100  # what a child costs besides its own
 
 
 class Generation(NamedTuple):
@@ -80,7 +84,11 @@ class Evolution:
         return Generation(self.generation, self._population, len(self._speciation.species))
 
     def tell(
-        self, population: Population, fitness: np.ndarray, progress: Callable[[np.ndarray], np.ndarray] | None = None
+        self,
+        population: Population,
+        fitness: np.ndarray,
+        progress: Callable[[np.ndarray], np.ndarray] | None = None,
+        threads: int = 1,
     ) -> Ranking:
         """Take the genomes that were asked for, as training left them, and breed the next generation.
 
@@ -102,16 +110,24 @@ class Evolution:
         shares = offspring_shares(fitness, membership, alive, population.size - len(elites))
         couples = ranked[self._choose_parents(starts, sizes, shares)]
         couples = np.concatenate([np.stack([elites, elites], axis=1), couples])
-        self._population = self._breed(population, couples, len(elites))
+        self._population = self._breed(population, couples, len(elites), threads)
         self._speciation = speciation._replace(species=species[alive])
         self.generation += 1
         sizes_by_id = dict(zip(species["id"].tolist(), sizes.tolist(), strict=True))
         return Ranking(int(leaders[fitness[leaders].argmax()]), elites, species["id"][alive], sizes_by_id)
 
-    def _breed(self, parents: Population, couples: np.ndarray, elites: int) -> Population:
+    def _breed(self, parents: Population, couples: np.ndarray, elites: int, threads: int) -> Population:
         settings = self.settings
         seeds = genome_seeds(settings.seed, Purpose.BREED, self.generation, parents.size)
-        children = breed(parents, couples, elites, self._rates, self._alleles, seeds)
+
+        def litter(first: int, end: int) -> Population:
+            return breed(parents, couples[first:end], elites - first, self._rates, self._alleles, seeds[first:end])
+
+        work = len(parents.links) + GENES_A_CHILD * parents.size
+        parts = min(threads, max(work // GENES_A_THREAD, 1), parents.size)
+        own, *others = pairwise(parents.size * part // parts for part in range(parts + 1))
+        litters = [in_background(litter, *each) for each in others]
+        children = joined([litter(*own), *(each.result() for each in litters)]) if others else litter(*own)
         if not settings.network.recurrent:
             return children
         chances = settings.mutation.model_dump(include=set(MemoryRates._fields))

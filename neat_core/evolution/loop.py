@@ -11,6 +11,7 @@ from neat_core.evolution.ask_tell import Evolution
 from neat_core.evolution.metrics import Metrics, Work, finite
 from neat_core.evolution.problem import Problem, Scored
 from neat_core.evolution.state import State
+from neat_core.machine import usable_cores
 from neat_core.settings.schema import Settings
 
 
@@ -39,6 +40,7 @@ class Loop[AnyProblem: Problem](Search):
         self._limits = settings.evolution
         self._evaluator = evaluator
         self._evolution = Evolution(problem.inputs, problem.outputs, settings, problem.begin)
+        self._cores = usable_cores()
         self._seconds = 0.0
         self._improved_at = 0
 
@@ -51,7 +53,8 @@ class Loop[AnyProblem: Problem](Search):
         return self.problem.score(self._evolution.ask(), work), work
 
     def advance(self, scored: Scored, work: Work) -> Metrics:
-        ranking = self._evolution.tell(scored.population, scored.merit, partial(self.problem.progress, scored))
+        threads = min(work.workers, self._cores)  # the workers on this machine are waiting
+        ranking = self._evolution.tell(scored.population, scored.merit, partial(self.problem.progress, scored), threads)
         if self.problem.keep_best(scored, ranking):
             self._improved_at = self.generation
         self._seconds += work.seconds

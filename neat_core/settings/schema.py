@@ -60,7 +60,7 @@ class DataSettings(DataSection):
 
 class EvolutionSettings(Section):
     population: Annotated[int, Field(ge=2, le=100_000)] = 48
-    effort: Annotated[int, Field(ge=1, le=256)] = 1
+    effort: Annotated[int, Field(ge=1, le=4096)] = 1
     generations: Count = 2000
     seconds: Positive | None = None
     patience: Count | None = 30

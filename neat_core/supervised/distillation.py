@@ -9,7 +9,8 @@ from neat_core.network.scoring import Rows, summed_answers
 from neat_core.simd.lanes import WIDTH, aligned_zeros
 from neat_core.simd.random import Purpose, generator, genome_seeds
 from neat_core.supervised.guidance import Guidance
-from neat_core.supervised.shards import STAGES, Plan, develop, gathered, shards_of
+from neat_core.supervised.sharding import gathered, shards_of
+from neat_core.supervised.shards import STAGES, Plan, develop
 
 STUDENTS = 4  # children tried in each round
 TRANSFER_TILES, TRANSFER_CELLS = 1024, 2**24  # the most that the teachers label
@@ -57,8 +58,8 @@ class Trainer:
 
     def _developed(self, genomes: Population, rows: Handle, plan: Plan, stream: int) -> tuple[Population, np.ndarray]:
         seeds = genome_seeds(self._seed, Purpose.REFIT, stream, STAGES * genomes.size)
-        shards = shards_of(genomes, 0, 0, seeds, plan, min(self._evaluator.workers, STUDENTS))
-        return gathered(shards, [done.result for done in self._evaluator.map(develop, rows, shards)])
+        shards = shards_of(genomes, 0, 0, seeds, plan, self._evaluator.workers)
+        return gathered(genomes, 0, [done.result for done in self._evaluator.map(develop, rows, shards)])
 
 
 def labelled_by(teachers: Population, rows: Rows, seed: int) -> tuple[Rows, int]:

@@ -16,7 +16,8 @@ from neat_core.simd.random import Purpose, genome_seeds
 from neat_core.supervised.archive import ENTRY, Archive
 from neat_core.supervised.finishing import Outcome, finish
 from neat_core.supervised.planning import Planner
-from neat_core.supervised.shards import STAGES, develop, gathered, shards_of, worthwhile_shards
+from neat_core.supervised.sharding import estimated_seconds, gathered, shards_of, worthwhile_shards
+from neat_core.supervised.shards import STAGES, develop
 from neat_core.supervised.table import PreparedTable, require_finite
 
 LEAST_IMPROVEMENT = 0.001  # a smaller share of the champion's cost does not renew the patience
@@ -40,10 +41,11 @@ class TableProblem:
         self._planner = Planner(table.settings, table.prepared, has_evolved_features, unseen_noise)
         self.used_settings = self._planner.used_settings
         self._elite_errors = np.zeros(0)
-        self._busy_seconds = np.inf  # of the last generation; it only sets the number of shards
+        self.busy_seconds = 0.0  # of the last generation, or a guess at the first; it only sets the number of shards
 
     def begin(self, random: Population) -> Population:
         self._archive = Archive(random.part(0, 0))
+        self.busy_seconds = estimated_seconds(random, self._planner.generation_plan(0, np.inf))
         return random
 
     def score(self, generation: Generation, work: Work) -> Trained:
@@ -52,12 +54,12 @@ class TableProblem:
         known_errors = np.zeros(0) if self._planner.samples_rows else self._elite_errors
         plan = self._planner.generation_plan(number, self._archive.least_error)
         seeds = genome_seeds(self.table.settings.seed, Purpose.DEVELOP, number, STAGES * asked.size)
-        parts = worthwhile_shards(work.workers, self._busy_seconds)
+        parts = worthwhile_shards(work.workers, self.busy_seconds)
         shards = shards_of(asked, len(known_errors), elites, seeds, plan, parts)
         developed = work.map(develop, self.table.training_rows, shards)
-        self._busy_seconds = work.busy_seconds
+        self.busy_seconds = work.busy_seconds
 
-        population, new_errors = gathered(shards, developed, asked.part(0, len(known_errors)))
+        population, new_errors = gathered(asked, len(known_errors), developed)
         errors = np.concatenate([known_errors, new_errors])
         fitness = self._planner.fitness(errors, population.connections(), number)
         return Trained(population, fitness, len(new_errors), errors, elites)

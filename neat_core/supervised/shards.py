@@ -6,12 +6,12 @@ import numpy as np
 
 from neat_core.evolution.mutation import Alleles
 from neat_core.genome.arrays import Population, joined
+from neat_core.genome.wiring import Parameters, Wiring
 from neat_core.network.scoring import Rows, mean_errors
 from neat_core.network.training import Schedule, train
 from neat_core.supervised.guidance import Guidance, grow, prune
 
 STAGES = 4  # each draws from a stream of its own
-DRIVER_SECONDS_A_SHARD = 0.0005
 
 
 class Plan(NamedTuple):
@@ -24,32 +24,38 @@ class Plan(NamedTuple):
     first_tile: int
     tiles: int
 
+    @property
+    def reshapes(self) -> bool:
+        return self.guidance != Guidance()
+
 
 class Shard(NamedTuple):
-    genomes: Population
+    genomes: Population | Wiring
     elites: int  # these come first, and are only scored
     seeds: np.ndarray  # int64 (STAGES, genomes)
     plan: Plan
 
 
 class Developed(NamedTuple):
-    genomes: Population | None  # None if nothing changed
+    changes: Population | Parameters | None  # no more than what the plan can change
     errors: np.ndarray
+
+    @classmethod
+    def of(cls, genomes: Population, errors: np.ndarray, plan: Plan) -> Developed:
+        return cls(genomes if plan.reshapes else Parameters.of(genomes) if plan.schedule.steps else None, errors)
 
 
 def develop(rows: Rows, shard: Shard) -> Developed:
-    genomes = joined([shard.genomes])
+    genomes = shard.genomes.population() if isinstance(shard.genomes, Wiring) else joined([shard.genomes])
     elites = shard.elites
     plan = shard.plan
     children = genomes.part(elites, genomes.size)
     seeds = shard.seeds[:, elites:].copy()
-    reshapes = plan.guidance != Guidance()
-    if reshapes:
+    if plan.reshapes:
         genomes = joined([genomes.part(0, elites), _reshaped_and_trained(children, rows, plan, seeds)])
     elif plan.schedule.steps:
         train(children, rows, plan.schedule, seeds[0])
-    errors = mean_errors(genomes, rows, plan.measure, plan.first_tile, plan.tiles)
-    return Developed(genomes if reshapes or plan.schedule.steps else None, errors)
+    return Developed.of(genomes, mean_errors(genomes, rows, plan.measure, plan.first_tile, plan.tiles), plan)
 
 
 def _reshaped_and_trained(children: Population, rows: Rows, plan: Plan, seeds: np.ndarray) -> Population:
@@ -61,34 +67,3 @@ def _reshaped_and_trained(children: Population, rows: Rows, plan: Plan, seeds: n
     children = prune(children, rows, guidance, alleles, seeds[2])
     train(children, rows, schedule._replace(steps=schedule.steps - schedule.steps // 2), seeds[3])
     return children
-
-
-def worthwhile_shards(workers: int, busy_seconds: float) -> int:
-    """Each shard costs the driver some time, so beyond this number more of them would slow a generation down."""
-    return int(min(workers, max((busy_seconds / DRIVER_SECONDS_A_SHARD) ** 0.5, 2)))
-
-
-def shards_of(genomes: Population, first: int, elites: int, seeds: np.ndarray, plan: Plan, workers: int) -> list[Shard]:
-    """Share out the genomes from `first` on. `seeds` has STAGES numbers for each genome."""
-    seeds = seeds.reshape(STAGES, genomes.size)
-    sizes = np.diff(genomes.link_starts) + 6 * np.diff(genomes.node_starts)  # a node costs about six links
-    training_tiles = 3 * plan.schedule.steps * plan.schedule.batch_tiles  # the backward pass costs two forward ones
-    costs = sizes * plan.tiles
-    costs[elites:] += sizes[elites:] * training_tiles
-    return [
-        Shard(genomes.part(start, end), min(max(elites - start, 0), end - start), seeds[:, start:end], plan)
-        for start, end in (first + equal_parts(costs[first:], workers)).tolist()
-    ]
-
-
-def gathered(shards: list[Shard], developed: list[Developed], *before: Population) -> tuple[Population, np.ndarray]:
-    """The genomes as the workers left them, after any that were not sent, and the errors of those sent."""
-    parts = [each.genomes or shard.genomes for shard, each in zip(shards, developed, strict=True)]
-    return joined([*before, *parts]), np.concatenate([each.errors for each in developed])
-
-
-def equal_parts(costs: np.ndarray, parts: int) -> np.ndarray:
-    """The starts and ends of at most `parts` ranges of about equal cost."""
-    middles = costs.cumsum() - costs / 2
-    cuts = np.unique(middles.searchsorted(np.linspace(0, costs.sum(), parts + 1)))
-    return np.stack([cuts[:-1], cuts[1:]], axis=1)

@@ -13,6 +13,7 @@ from neat_core.evaluator import ThreadEvaluator
 from neat_core.evolution.breeding import breed
 from neat_core.evolution.distance import group
 from neat_core.evolution.innovation import number_links
+from neat_core.genome.wiring import wires_of
 from neat_core.network.scoring import predict_tiles
 from neat_core.settings.schema import DataSettings, Settings
 from neat_core.signals.kernel import features_of_tile
@@ -24,7 +25,7 @@ from neat_core.supervised.learner import Learner
 from neat_core.supervised.readout import eliminate
 
 # Every kernel's sources are among theirs.
-KERNELS = even_out, features_of_tile, eliminate, grow, number_links, group, breed, predict_tiles
+KERNELS = wires_of, even_out, features_of_tile, eliminate, grow, number_links, group, breed, predict_tiles
 
 
 def is_cold() -> bool:
@@ -40,7 +41,7 @@ def warm_up() -> None:
         {
             "data": {"folds": 1},
             "evolution": {"population": 4},
-            "training": {"steps": 2, "final_steps": 0},
+            "training": {"steps": 2, "final_steps": 1, "distillation_rounds": 0},
             "features": {"rounds": 0, "candidates": 4},
         }
     )

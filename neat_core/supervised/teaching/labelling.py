@@ -1,7 +1,9 @@
 """The table that the final population learns from: blends of all the subjects' rows, labelled by the teachers."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
+from itertools import batched
 
 import numpy as np
 
@@ -23,7 +25,8 @@ SAMPLE_ROWS = 16_384
 BLENDS, MOST_BLENDS_A_ROW = 32_768, 64
 MOST_CELLS = 2**24  # rows × the columns and answers of each
 FEWEST_ROWS = 2048  # even of a table that is wider than that allows
-TEACHERS_A_WORKER = 8  # in one step, whose answers are all held at once
+MOST_PANELS = 1280  # the teachers of a panel add up their answers on one worker, which spares the driver
+PANELS_A_WORKER, HELD_BYTES = 8, 2**30  # in one step, whose answers are all held at once
 DOUBT = 0.5  # a handful of subjects judges the teachers less surely than their many rows suggest
 
 # Evolved features were chosen on these rows, and will be less exact on others. Noise is in deviations.
@@ -73,8 +76,11 @@ class Labelling:
 
     def step(self) -> None:
         """Hear the next teachers. They are added in order, so the sums do not depend on how many come at once."""
-        teachers = self.teachers[self.heard : self.heard + TEACHERS_A_WORKER * self._evaluator.workers]
-        for done in self._evaluator.map(partial(label, self._blends, self._voices), self._shared, teachers):
+        workers, size = self._evaluator.workers, math.ceil(len(self.teachers) / MOST_PANELS)
+        waves = min(max(HELD_BYTES // (workers * self._sums.nbytes), 1), PANELS_A_WORKER)
+        teachers = self.teachers[self.heard : self.heard + waves * workers * size]
+        panels = list(batched(teachers, size, strict=False))
+        for done in self._evaluator.map(partial(label, self._blends, self._voices), self._shared, panels):
             self._sums += done.result.sums
             self._shares += done.result.shares
         self.heard += len(teachers)

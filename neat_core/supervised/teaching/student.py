@@ -132,11 +132,20 @@ class _Taught(TableProblem):
         return super().finish(generations)
 
 
+def student_population(settings: Settings) -> int:
+    evolution = settings.evolution
+    size = evolution.population / 6 * evolution.effort / _times_longer(evolution.effort)
+    return max(round(size), 4, settings.model.ensemble)
+
+
+def _times_longer(effort: int) -> float:
+    return min(effort, LONGEST_TRAINING, 2 * sqrt(effort / 2))
+
+
 def _for_student(settings: Settings, real_rows: int) -> Settings:
     """Teachers' answers hold little noise, so a few species that grow quickly and train long do best."""
     evolution, growth, training = settings.evolution, settings.growth, settings.training
-    longer = min(evolution.effort, LONGEST_TRAINING, 2 * sqrt(evolution.effort / 2))
-    population = max(round(evolution.population / 6 * evolution.effort / longer), 4, settings.model.ensemble)
+    longer, population = _times_longer(evolution.effort), student_population(settings)
     no_targets = {"target_fitness": None, "target_accuracy": None}  # they are meant for real rows, not for blends
     generations = min(GENERATIONS, evolution.generations)
     # The fewer rows the teachers had, the more of their detail is luck.

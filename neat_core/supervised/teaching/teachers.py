@@ -1,5 +1,6 @@
 """The two tasks of a fold's teachers: to answer its scored rows, and then to label the blends."""
 
+from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -73,7 +74,14 @@ def try_out(dataset: Dataset, teachers: Teachers) -> list[np.ndarray]:
     return _answers(teachers, features, teachers.fold.train, scored, [True] * len(KINDS))
 
 
-def label(blends: Blends, voices: list[Voice], dataset: Dataset, teachers: Teachers) -> Labelled:
+def label(blends: Blends, voices: list[Voice], dataset: Dataset, panel: Sequence[Teachers]) -> Labelled:
+    total = _labelled_by(panel[0], blends, voices, dataset)
+    for teachers in panel[1:]:
+        total = Labelled(*map(np.add, total, _labelled_by(teachers, blends, voices, dataset), strict=True))
+    return total
+
+
+def _labelled_by(teachers: Teachers, blends: Blends, voices: list[Voice], dataset: Dataset) -> Labelled:
     """All but the evolved networks now learn from the whole sample."""
     features = _features(dataset, teachers)
     is_heard = [voice.share > 0 for voice in voices]

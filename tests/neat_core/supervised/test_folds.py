@@ -12,6 +12,7 @@ from neat_core.evaluator import ThreadEvaluator
 from neat_core.settings.presets import merged
 from neat_core.supervised.folds import Folds
 from neat_core.supervised.problem import champion_of
+from neat_core.supervised.teaching import labelling
 from neat_core.supervised.teaching.watcher import Watcher
 from tests.genomes import dataset_of, rings, settings
 from tests.signals import tones
@@ -194,3 +195,11 @@ def test_the_estimators_have_folds_by_default():
     dataset = rings(200)
     fitted = NEATClassifier(population=8, generations=1).fit(dataset.features.values.T, dataset.targets)
     assert fitted.history_[0]["populations"] == 5
+
+
+def test_teachers_in_panels_give_the_same_model_on_any_number_of_workers(monkeypatch):
+    monkeypatch.setattr(labelling, "MOST_PANELS", 5)
+    monkeypatch.setattr(labelling, "PANELS_A_WORKER", 1)
+    changes = {"evolution": {"effort": 3}}
+    first, second = (finished(folds_of(rings(), changes, ThreadEvaluator(workers))) for workers in (1, 3))
+    assert first.model.to_json() == second.model.to_json()

@@ -16,7 +16,6 @@ from neat_core.model.model import Model
 from neat_core.settings.presets import merged
 from neat_core.supervised.learner import Learner
 from neat_core.supervised.problem import champion_of
-from neat_core.supervised.shards import worthwhile_shards
 from tests.genomes import assert_valid, dataset_of, each, rings, settings
 
 QUICK = {"evolution": {"population": 16, "generations": 12}, "training": {"steps": 60, "final_steps": 200}}
@@ -63,13 +62,6 @@ def test_classic_solves_xor_with_sigmoid_nodes_and_no_backpropagation(seed):
 @pytest.mark.parametrize("preset", ["default", "workwear", "shm", "classic"])
 def test_the_model_does_not_depend_on_the_number_of_workers(preset):
     assert len({finished(rings(), workers, preset=preset).model.to_json() for workers in (1, 2, 7)}) == 1
-
-
-@pytest.mark.parametrize(
-    ("workers", "busy_seconds", "shards"), [(1, 9, 1), (2, 0, 2), (256, 0.051, 10), (256, 99, 256)]
-)
-def test_a_short_generation_is_not_spread_over_more_workers_than_pay(workers, busy_seconds, shards):
-    assert worthwhile_shards(workers, busy_seconds) == shards
 
 
 def test_another_seed_gives_another_model():
@@ -238,3 +230,12 @@ def test_a_state_for_other_inputs_is_refused_before_a_kernel_reads_it():
     narrow = dataset_of(rings().features.values[:2], rings().targets)
     with pytest.raises(InputError, match="4 inputs and 3 outputs, but the data gives 2 and 3"):
         learner_of(narrow).restore(learner_of(rings()).state())
+
+
+def test_a_large_population_is_bred_on_threads_into_the_same_children():
+    def children(workers):
+        learner = learner_of(rings(), workers, preset="workwear", evolution={"population": 1500})
+        learner.step()
+        return learner.state()["population.links"].tobytes()
+
+    assert children(1) == children(3)
