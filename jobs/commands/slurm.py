@@ -57,11 +57,17 @@ def _rehearse_study(given: Values, out: Path) -> None:
     from jobs.runs.run import RunData
     from jobs.studies.folder import StudyFolder
     from jobs.studies.launch import checked_study
+    from neat_core.evolution.scheduler import MOST_CONCURRENT
 
     display = LogDisplay()
     study = checked_study(given, StudyFolder(out), display)
+    cores_a_run = 0
     for run, job, table in {planned.table: planned for planned in study.runs}.values():
         try:
-            rehearse_search(job, RunData.of(study.tables[table], job), display)
+            cores_a_run = max(cores_a_run, *rehearse_search(job, RunData.of(study.tables[table], job), display))
         except InputError as error:
             raise InputError(f"{run.name}: {error}") from error
+    at_once = min(len(study.runs), MOST_CONCURRENT)
+    display.note(
+        f"The study can use up to about {at_once * cores_a_run:,} cores: {cores_a_run:,} for each run at work."
+    )

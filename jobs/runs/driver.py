@@ -13,6 +13,7 @@ from jobs.runs.run import Run, RunData
 from jobs.runs.start import changed_versions
 from jobs.runs.stopping import StoppableEvaluator
 from jobs.runs.summary import Baselines, conclude
+from jobs.runs.usage import MeteredEvaluator
 from jobs.storage import checkpoints
 from jobs.storage.files import write_json
 from jobs.storage.folder import RunFolder
@@ -33,9 +34,9 @@ IDLE_BELOW = 0.5
 
 def drive(run: Run, data: RunData, evaluator: Evaluator, baselines: Baselines | None = None) -> Summary:
     """Finish the run, or raise with a checkpoint in place. The caller has claimed the folder and called `begin`."""
-    stoppable = StoppableEvaluator(evaluator, run.stop)
+    metered = MeteredEvaluator(StoppableEvaluator(evaluator, run.stop))
     saved = newest_state(run)
-    search = open_search(data.dataset, data.split, run.job, stoppable, data.shared, data.table.start_model, saved)
+    search = open_search(data.dataset, data.split, run.job, metered, data.shared, data.table.start_model, saved)
     table = search.problem.table
     if data.dataset.signal is not None and table.dataset.recipe.features and not saved:
         count = counted(len(table.dataset.recipe.features.by_name), "feature")
@@ -49,7 +50,7 @@ def drive(run: Run, data: RunData, evaluator: Evaluator, baselines: Baselines | 
     tally = run_generations(run, search)
     next_step = "Teaching the final network" if data.split.folds else "Refitting and scoring"
     run.display.note(f"Evolution ended: {search.stop_reason}. {next_step}.")
-    return conclude(run, search, tally, data, baselines)
+    return conclude(run, search, tally, data, metered, baselines)
 
 
 def newest_state(run: Run) -> State | None:
@@ -117,7 +118,7 @@ class _Journal:
 
 def _evolve(run: Run, loop: Search, journal: _Journal, tally: Tally) -> None:
     on_these_workers = Tally()
-    told_idle = False
+    told_idle = run.job.evolution.effort > 1  # then the workers are there for the teaching
     ended = loop.stop_reason is not None
     while not ended:
         try:

@@ -19,6 +19,7 @@ from neat_core.integer.budget import Budget
 from neat_core.objectives.problem import ObjectiveProblem
 from neat_core.objectives.shipping import Shipped
 from neat_core.supervised.folds import open_search
+from neat_core.supervised.parallelism import UsableCores, usable_cores_of
 from neat_core.supervised.warm_up import is_cold, warm_up
 
 THREADS = 1  # a login node is shared
@@ -35,6 +36,7 @@ def rehearse_run(job: Job, path: Path, display: Display) -> None:
         pickle.dumps(Shipped(function))
         with ThreadEvaluator(THREADS) as evaluator:
             Loop(ObjectiveProblem(function, job.objective, job, evaluator), job, evaluator)
+        display.note(f"A generation can use up to {job.evolution.population:,} cores, one for each genome.")
         return
     job = with_window_size(job, display)
     data = RunData.of(Table.read(job), job)
@@ -43,22 +45,32 @@ def rehearse_run(job: Job, path: Path, display: Display) -> None:
     if began := folder.read_start():
         start.check_data(began["data"], job, data)
     if not folder.checkpoints.exists():
-        rehearse_search(job, data, display)
+        display.note(_describe_cores(rehearse_search(job, data, display)))
 
 
-def rehearse_search(job: Job, data: RunData, display: Display) -> None:
+def rehearse_search(job: Job, data: RunData, display: Display) -> UsableCores:
     """With features from the first round of their search, which saves most of the time."""
     if is_cold():
         display.note(COMPILING)
         warm_up()
     try:
-        _open(job.changed({"features": {"rounds": 0}}), data)
+        return _open(job.changed({"features": {"rounds": 0}}), data)
     except InputError:
         if data.dataset.signal is None or not Budget.of(job.model):
             raise
-        _open(job, data)  # later rounds may find features that fit
+        return _open(job, data)  # later rounds may find features that fit
 
 
-def _open(job: Job, data: RunData) -> None:
+def _open(job: Job, data: RunData) -> UsableCores:
     with ThreadEvaluator(THREADS) as evaluator:
-        open_search(data.dataset, data.split, job, evaluator, start=data.table.start_model)
+        return usable_cores_of(open_search(data.dataset, data.split, job, evaluator, start=data.table.start_model), job)
+
+
+def _describe_cores(cores: UsableCores) -> str:
+    generations = f"The first generations can use about {cores.generations:,} cores"
+    if not cores.teachers:
+        return f"{generations}. A larger evolution.population uses more."
+    return (
+        f"{generations}, the teachers {cores.teachers:,} and the final population {cores.final_population:,}. "
+        "evolution.effort raises the last two."
+    )

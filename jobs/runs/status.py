@@ -4,9 +4,12 @@ from typing import TypedDict
 
 from jobs.runs.display import best_figures, time_left
 from jobs.runs.printout import interval_words
+from jobs.runs.usage import Usage
 from jobs.storage import checkpoints, lock
+from jobs.storage.files import read_json
 from jobs.storage.folder import RunFolder
 from jobs.storage.metrics import Tally, read_metrics
+from jobs.storage.records import Summary
 from jobs.text import duration, figures
 from neat_core.evaluation.intervals import ScoreInterval
 from neat_core.evaluation.scores import single_figures
@@ -21,6 +24,7 @@ class Status(TypedDict):
     generations: int
     checkpoint_generation: int
     teaching_steps: int  # saved, of the final network's: one for each set of teachers and each generation
+    teaching_usage: Usage | None  # so far, or of all that followed a finished run's generations
     seconds: float
     seconds_per_generation: float | None
     seconds_left: float | None
@@ -55,6 +59,7 @@ def read_status(folder: RunFolder) -> Status:
         "generations": limits.generations,
         "checkpoint_generation": checkpoints.newest_generation(folder.checkpoints),
         "teaching_steps": checkpoints.newest_generation(folder.teaching),
+        "teaching_usage": _teaching_usage(folder, summary, tally),
         "seconds": tally.totals["seconds"],
         "seconds_per_generation": tally.seconds_per_generation,
         "seconds_left": 0 if summary else tally.seconds_left(limits),
@@ -72,6 +77,12 @@ def read_status(folder: RunFolder) -> Status:
     }
 
 
+def _teaching_usage(folder: RunFolder, summary: Summary | None, tally: Tally) -> Usage | None:
+    if summary and tally.last and "teaching" in summary and "finish_busy_share" in summary["timings"]:
+        return Usage(workers=tally.last["workers"], busy_share=summary["timings"]["finish_busy_share"])
+    return read_json(folder.teaching_usage)
+
+
 def describe_status(status: Status, folder: RunFolder) -> str:
     driver = f"process {status['pid']} on {status['host']}"
     detail = {"running": driver, "dead": f"{driver} ended without a word"}.get(status["state"], status["reason"] or "")
@@ -80,15 +91,15 @@ def describe_status(status: Status, folder: RunFolder) -> str:
         "Generation": f"{status['generation']} of {status['generations']}, "
         f"saved up to {status['checkpoint_generation']}",
     }
-    if steps := status["teaching_steps"]:
-        facts["Teaching"] = f"the final network, saved up to step {steps}"
+    steps, usage = status["teaching_steps"], status["teaching_usage"]
+    if steps or usage:
+        facts["Teaching"] = "the final network" + (f", saved up to step {steps}" if steps else "")
+        facts["Teaching"] += f"; {_usage_words(**usage)}" if usage else ""
     if status["generation"]:
-        facts["Speed"] = (
-            f"{status['seconds_per_generation']:.3g} s a generation; "
-            f"workers: {status['workers']}, busy {status['busy_share']:.0%} of the time"
-        )
+        workers = _usage_words(status["workers"], status["busy_share"])
+        facts["Speed"] = f"{status['seconds_per_generation']:.3g} s a generation; {workers}"
         facts["Time"] = f"{duration(status['seconds'])} of evolution"
-        if status["state"] != "finished" and not steps:
+        if status["state"] != "finished" and "Teaching" not in facts:
             facts["Time"] += f", {time_left(status['seconds_left'] or 0, folder.read_job().evolution)} left"
         facts["Best"] = best_figures(status["best_fitness"], status["validation_loss"], status["champion_fitness"])
         facts["Connections"] = str(status["connections"])
@@ -101,3 +112,7 @@ def describe_status(status: Status, folder: RunFolder) -> str:
     if status["state"] in ("stopped", "dead"):
         facts["Go on with"] = folder.resume_command
     return "\n".join([*(f"{name:<14}{fact}" for name, fact in facts.items()), *status["warnings"]])
+
+
+def _usage_words(workers: int | None, busy_share: float) -> str:
+    return f"workers: {workers}, busy {busy_share:.0%} of the time"

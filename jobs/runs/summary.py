@@ -13,6 +13,7 @@ from jobs.report.run import write_report
 from jobs.runs.run import Run, RunData
 from jobs.runs.start import FORMAT
 from jobs.runs.teaching import teach
+from jobs.runs.usage import MeteredEvaluator
 from jobs.storage.ending import ending_settings
 from jobs.storage.files import write_atomically, write_json
 from jobs.storage.folder import RunFolder
@@ -41,14 +42,19 @@ Baselines = Callable[[Dataset, Split, int], dict[str, Baseline]]
 
 
 def conclude(
-    run: Run, search: Folds | Learner, tally: Tally, data: RunData, fit_baselines: Baselines | None = None
+    run: Run,
+    search: Folds | Learner,
+    tally: Tally,
+    data: RunData,
+    workers: MeteredEvaluator,
+    fit_baselines: Baselines | None = None,
 ) -> Summary:
     """The baselines get the dataset as it was read, which has statistics where the model has evolved features."""
-    began = time.perf_counter()
+    began, busy_share = time.perf_counter(), workers.busy_share_from_now()
     split, seed = data.split, run.job.seed
     has_baselines = run.job.baselines and (split.folds or len(split.test) + len(split.validation))
     fitting = in_background(fit_baselines or score_baselines, data.dataset, split, seed) if has_baselines else None
-    outcome = teach(run, search) if isinstance(search, Folds) else search.finish()
+    outcome = teach(run, search, workers) if isinstance(search, Folds) else search.finish()
     model, dataset = outcome.model, outcome.dataset
     parts = held_out_parts(dataset, split, model, outcome.held_out)
     assessment = assess(model, parts, seed)
@@ -78,7 +84,7 @@ def conclude(
         [piece] = scored_pieces(scored_on, parts[scored_on], seed)
         is_returned = model.networks is saved.networks
         results["start_from"] = {"scores": scores_on(saved, dataset, piece.rows), "is_returned": is_returned}
-    conclusion = Conclusion(model, dataset.features.columns, results, time.perf_counter() - began)
+    conclusion = Conclusion(model, dataset.features.columns, results, time.perf_counter() - began, busy_share())
     return write_summary(run, search, tally, conclusion)
 
 
@@ -101,6 +107,7 @@ class Conclusion(NamedTuple):
     offered: Sequence[Column]  # all the columns that the run could choose from
     results: Results
     seconds: float
+    busy_share: float = 0.0
 
 
 def write_summary(run: Run, loop: Search, tally: Tally, conclusion: Conclusion) -> Summary:
@@ -120,7 +127,12 @@ def write_summary(run: Run, loop: Search, tally: Tally, conclusion: Conclusion) 
         "inputs": inputs,
         "unused_inputs": sorted(offered - set(needed)),
         **conclusion.results,
-        "timings": {**tally.totals, "busy_share": tally.busy_share, "finish_seconds": conclusion.seconds},
+        "timings": {
+            **tally.totals,
+            "busy_share": tally.busy_share,
+            "finish_seconds": conclusion.seconds,
+            "finish_busy_share": conclusion.busy_share,
+        },
         "shards_by_host": dict(tally.shards_by_host),
     }
     if evolved:

@@ -65,6 +65,7 @@ class RunFolder:
         self.metrics = path / "metrics.jsonl"
         self.checkpoints = path / "checkpoints"
         self.teaching = self.checkpoints / "teaching"
+        self.teaching_usage = self.teaching / "usage.json"
         self.model = path / "model.json"
         self.cppn = path / "cppn.json"
         self.front = path / "front"

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import shutil
 import signal
 import time
@@ -41,6 +42,7 @@ def test_the_printed_score_is_over_all_subjects_beside_the_baselines(run):
     assert f"Balanced accuracy {scores['balanced_accuracy']:.3f}, 95% interval over subjects" in said
     assert "It estimates the score on new subjects" in said
     assert f"Teaching and scoring took {duration(summary['timings']['finish_seconds'])} more" in said
+    assert 0 < status_of(run)["teaching_usage"]["busy_share"] == summary["timings"]["finish_busy_share"]
     for name, baseline in summary["baselines"].items():
         lead = summary["differences"][name]
         assert baseline["rows"] == scores["rows"] and lead["low"] < lead["mean"] < lead["high"]
@@ -90,6 +92,8 @@ def test_teaching_is_saved_and_resumed_unless_the_run_is_extended(run, tmp_path)
     resume(folder.path).wait(1)
     folder.model.rmdir()
     assert status_of(folder.path)["teaching_steps"] == 3 + 4
+    assert 0 < status_of(folder.path)["teaching_usage"]["busy_share"] <= 1
+    assert re.search(r"saved up to step 7; workers: \d+, busy \d+% of", Command("status", folder.path).wait(0).out)
     shutil.copytree(folder.path, extended)
     shutil.copytree(folder.path, endless := tmp_path / "endless")
     assert "Resuming the teaching" in resume(folder.path).wait(0).err

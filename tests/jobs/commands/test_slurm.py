@@ -1,3 +1,4 @@
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -8,7 +9,7 @@ from typer.testing import CliRunner
 from cluster.slurm.script import limit_seconds, sbatch_options
 from jobs.cli import app
 from neat_core.errors import InputError
-from tests.forked import sets
+from tests.forked import Command, sets
 from tests.ray_helpers import write_job
 
 REGRESSION = {"task": "regression", "data.target": "a_norm"}
@@ -123,3 +124,18 @@ def test_whole_nodes_get_all_their_memory_unless_someone_chose_otherwise(typed, 
     if variable:
         monkeypatch.setenv(variable, "1G")
     assert ("--mem=0" in sbatch_options(1, "10", typed)) == expected
+
+
+def test_a_dry_run_says_how_many_cores_the_job_can_use(tmp_path):
+    job = write_job(tmp_path / "job", 5)
+
+    def said(settings):
+        arguments = ["slurm", job, "--out", tmp_path / "run", "--time", "9", "--dry-run"]
+        return Command(*arguments, *sets(settings)).wait(0).err
+
+    def cores(population):
+        return int(re.search(r"can use about (\d+) cores", said({"evolution.population": population}))[1])
+
+    assert 2 <= cores(100) < cores(10_000) < 10_000
+    with_folds = said({"data.folds": 3, "evolution.population": 60, "evolution.effort": 128})
+    assert "the teachers 384 and the final population 80" in with_folds
