@@ -13,7 +13,11 @@ import pyarrow.csv
 from benchmarks.running import arguments_of, generations_of, median_of, part_of, print_table, python
 
 POPULATION, GENERATIONS = 1000, 9
-SHAPES = ("watch", 25_600), ("spambase", 3447), ("magic", 14_265), ("letter", 15_000), ("watch", 300)
+SHAPES = [
+    ("watch", 25_600, 14), ("letter", 15_000, 16), ("spambase", 3447, 57), ("sylva", 9814, 20),
+    ("magic", 14_265, 10), ("watch", 400, 14),
+]  # fmt: skip
+LAYOUTS = {}, {"cluster.address": "inline"}
 SAME_WORK = {
     "preset": "classic",
     "data.test_share": 0,
@@ -26,19 +30,25 @@ SAME_WORK = {
 }  # fmt: skip
 
 
-def compare(data, name, rows, repeats):
+def compare(data, name, rows, inputs, repeats):
     table = pa.concat_tables(map(pyarrow.csv.read_csv, part_of(data, name)))
     table = table.take(np.random.default_rng(0).permutation(len(table))[:rows])
+    varying = [name for name in table.column_names if name != "label" and len(table[name].unique()) > 1]
+    table = table.select([*varying[:inputs], "label"])
     with tempfile.NamedTemporaryFile(suffix=".csv") as file:
         pyarrow.csv.write_csv(table, file.name)
         peer = ["-m", "benchmarks.neat_python_peer", file.name, POPULATION, GENERATIONS]
-        pairs = [(float(python(*peer)), median_of(generations_of([file.name], SAME_WORK))) for _ in range(repeats)]
-    theirs, ours = map(statistics.median, zip(*pairs, strict=True))
+        rounds = [
+            [float(python(*peer)), *(median_of(generations_of([file.name], SAME_WORK | each)) for each in LAYOUTS)]
+            for _ in range(repeats)
+        ]
+    theirs, *ours = map(statistics.median, zip(*rounds, strict=True))
+    cells = [cell for own in ours for cell in (f"{own * 1000:.1f} ms", f"{theirs / own:.1f}")]
     shape = f"{len(table):,} × {table.num_columns - 1}", len(table["label"].unique())
-    return name, *shape, f"{theirs * 1000:,.0f} ms", f"{ours * 1000:.1f} ms", f"{theirs / ours:.1f}"
+    return name, *shape, f"{theirs * 1000:,.0f} ms", *cells
 
 
 if __name__ == "__main__":
     data, repeats = arguments_of(__doc__, "data", repeats=3)
-    header = "Table", "Rows × inputs", "Classes", "neat-python", "neat-cluster", "Ratio"
+    header = "Table", "Rows × inputs", "Classes", "neat-python", "Through Ray", "Ratio", "On threads", "Ratio"
     print_table(header, (compare(data, *shape, repeats) for shape in SHAPES))

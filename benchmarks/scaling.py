@@ -1,89 +1,106 @@
-"""One actor against two and against threads, and from the same runs a prediction for larger clusters.
+"""Whole runs of the command line on one and two real cores, and on up to 256 emulated ones.
 
-Usage: python -m benchmarks.scaling DATA [REPEATS]
+Usage: python -m benchmarks.scaling STREAMS DATA [--only workwear|check|effort]...
 """
 
-import math
+import json
 import statistics
-import time
+import tempfile
+from pathlib import Path
 
-from benchmarks.running import arguments_of, generations_of, part_of, print_table
-from cluster import open_evaluator
-from neat_core.evolution.ask_tell import Evolution
-from neat_core.settings.schema import Settings
-from neat_core.supervised.shards import worthwhile_shards
+from benchmarks.running import argument_parser, command, metrics_of, part_of, print_table, python
+from benchmarks.stream_runs import reading_of
 
-LAYOUTS = {
-    "one actor": {"cluster.workers": 1},
-    "two actors": {"cluster.workers": 2},
-    "two threads": {"cluster.workers": 2, "cluster.address": "inline"},
-}
-JOBS = {
-    "default": ("watch", {"evolution.generations": 50}),
-    "workwear": ("watch", {"preset": "workwear", "evolution.generations": 12}),
-}
-PREDICTED = {
-    "vehicle, default": ("vehicle", {"evolution.generations": 60}),
-    "watch, default": JOBS["default"],
-    "watch, default, population 1000": ("watch", {"evolution.generations": 6, "evolution.population": 1000}),
-    "letter, default, population 1000": ("letter", {"evolution.generations": 8, "evolution.population": 1000}),
-    "watch, workwear": JOBS["workwear"],
-}
+WORKWEAR = {"preset": "workwear", "data.test_share": 0, "evolution.generations": 30, "baselines": False}
 CORES = 16, 64, 256
-LINK_BYTES_A_SECOND = 1.25e9  # 10 Gbit/s
+EFFORTS = {128: CORES, 2048: (256,)}
+REPEATS = 3
 
 
-def means(data, table, settings):
-    """Leave out the first generations, in which actors are still starting."""
-    lines = generations_of(part_of(data, table), {"data.folds": 1, "data.test_share": 0} | settings)[2:]
-    keys = "seconds", "driver_seconds", "busy_seconds", "bytes_moved", "evaluated"
-    return {key: statistics.mean(line[key] for line in lines) for key in keys}
+class Job:
+    """It is recorded once. Every run of it must then give the recorded model."""
+
+    def __init__(self, folder, files, settings):
+        self._folder = Path(tempfile.mkdtemp(dir=folder))
+        self._files = files
+        self._settings = settings
+        self._model = None
+        self._run(self._emulating("record"), {"cluster.address": "inline"})
+
+    def real(self, cores):
+        return self._run(("-m", "jobs"), {"cluster.workers": cores})
+
+    def emulated(self, cores):
+        return self._run(self._emulating(cores), {})
+
+    def _emulating(self, mode):
+        return "-m", "benchmarks.emulated", mode, self._folder / "tape"
+
+    def _run(self, program, changes):
+        run = Path(tempfile.mkdtemp(dir=self._folder))
+        train = command("train", *self._files, "--target", "label", "--out", run, settings=self._settings | changes)
+        python(*program, *train[3:])
+        self._model = self._model or (run / "model.json").read_bytes()
+        assert (run / "model.json").read_bytes() == self._model
+        return run
 
 
-def measured(data, name, repeats):
-    table, settings = JOBS[name]
-    rounds = [[means(data, table, settings | layout)["seconds"] for layout in LAYOUTS.values()] for _ in range(repeats)]
-    one, two, threads = map(statistics.median, zip(*rounds, strict=True))
-    return (
-        name,
-        *(f"{each * 1000:.0f} ms" for each in (one, two, threads)),
-        f"{one / two:.2f}",
-        f"{two / threads - 1:.0%}",
-    )
+def generation_seconds(run):
+    """Without the first generations, in which real actors are still starting."""
+    return statistics.mean(line["seconds"] for line in metrics_of(run)[5:])
 
 
-def seconds_a_shard():
-    """The driver's CPU time for one more shard, with its call through Ray."""
-    genomes = Evolution(14, 7, Settings()).ask().population.take([0])
-    with open_evaluator(None, None) as evaluator:
-        shared = evaluator.share(None)
-        evaluator.map(lambda _, shard: shard, shared, [genomes] * 20)  # the actors have started after this
-        start = time.process_time()
-        for _ in range(300):
-            evaluator.map(lambda _, shard: shard, shared, [genomes])
-        return (time.process_time() - start) / 300
+def whole_run(run):
+    """Seconds from the first generation to the finished model, and the workers' busy share in them."""
+    timings = json.loads((run / "summary.json").read_text())["timings"]
+    seconds = timings["seconds"] + timings["finish_seconds"]
+    busy = timings["seconds"] * timings["busy_share"] + timings["finish_seconds"] * timings["finish_busy_share"]
+    return seconds, busy / seconds
 
 
-def predicted(data, name, a_shard):
-    table, settings = PREDICTED[name]
-    run = means(data, table, settings | LAYOUTS["one actor"])
+def workwear(folder, options):
+    job = Job(folder, part_of(options.data, "watch"), WORKWEAR)
+    layouts = [(kind, cores) for cores in (1, 2) for kind in (Job.real, Job.emulated)]
+    layouts += [(Job.emulated, cores) for cores in CORES]
+    rounds = [[generation_seconds(kind(job, cores)) for kind, cores in layouts] for _ in range(REPEATS)]
+    seconds = list(map(statistics.median, zip(*rounds, strict=True)))
+    rows = [
+        (f"{cores}, {kind.__name__}", f"{own * 1000:.0f} ms", f"{seconds[0] / own:.1f}")
+        for (kind, cores), own in zip(layouts, seconds, strict=True)
+    ]
+    print_table(("Cores", "A generation", "Gain"), rows)
 
-    def speed_up(cores):
-        shards = min(worthwhile_shards(cores, run["busy_seconds"]), run["evaluated"])
-        work = run["busy_seconds"] * math.ceil(run["evaluated"] / shards) / run["evaluated"]
-        serial = run["driver_seconds"] + shards * a_shard + run["bytes_moved"] / LINK_BYTES_A_SECOND
-        return run["seconds"] / (serial + work)
 
-    enough = next(cores for cores in range(1, 1025) if speed_up(cores) >= 0.9 * speed_up(1024))
-    measures = f"{run['driver_seconds'] * 1000:.1f} ms", f"{run['busy_seconds'] * 1000:.0f} ms"
-    speed_ups = (f"{speed_up(cores):.1f}" for cores in CORES)
-    return name, *measures, f"{run['bytes_moved'] / 1e6:.2f} MB", *speed_ups, enough
+def hapt(folder, options, effort):
+    file = Path(options.streams, "hapt", "train.parquet")
+    return Job(folder, [file], reading_of(128, 64) | {"evolution.effort": effort})
+
+
+def hapt_table(runs):
+    def row(effort, job, kind, cores):
+        seconds, busy = whole_run(kind(job, cores))
+        return f"{effort:,}", f"{cores}, {kind.__name__}", f"{seconds:.0f} s", f"{busy:.0%}"
+
+    print_table(("Effort", "Cores", "Time", "Busy"), (row(*each) for each in runs))
+
+
+def check(folder, options):
+    job = hapt(folder, options, 1)
+    hapt_table((1, job, kind, cores) for cores in (1, 2) for kind in (Job.real, Job.emulated))
+
+
+def effort(folder, options):
+    jobs = {effort: hapt(folder, options, effort) for effort in EFFORTS}
+    hapt_table((effort, jobs[effort], Job.emulated, cores) for effort in EFFORTS for cores in EFFORTS[effort])
 
 
 if __name__ == "__main__":
-    data, repeats = arguments_of(__doc__, "data", repeats=3)
-    print_table(("Preset", *LAYOUTS, "Two against one", "Ray's cost"), (measured(data, name, repeats) for name in JOBS))
-    a_shard = seconds_a_shard()
-    print(f"A shard costs the driver {a_shard * 1000:.2f} ms.")
-    header = "Job", "Driver", "Workers", "Moved", *(f"{cores} cores" for cores in CORES), "Cores for 90% of the gain"
-    print_table(header, (predicted(data, name, a_shard) for name in PREDICTED))
+    parts = {part.__name__: part for part in (workwear, check, effort)}
+    parser = argument_parser(__doc__)
+    parser.add_argument("streams")
+    parser.add_argument("data")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    options = parser.parse_args()
+    for name in options.only:
+        with tempfile.TemporaryDirectory() as folder:
+            parts[name](folder, options)
