@@ -23,7 +23,8 @@ from neat_core.supervised.sharding import costs_of
 from neat_core.supervised.shards import Developed, develop
 from neat_core.supervised.teaching.teachers import label, try_out
 
-SAMPLE = 5  # of the teachers, and of a generation of long trainings, only so many are computed. They stand for the rest
+# Only one set of teachers of each fold is computed, and so many genomes of a generation of long trainings.
+SAMPLE = 5
 LONG_TRAINING = 20_000  # tiles
 
 
@@ -89,7 +90,8 @@ class Recorder:
 
     def label(self, run, panels):
         if "labels" not in self.tape:
-            self.tape["labels"] = run([[each] for panel in panels for each in panel][:SAMPLE])
+            one_a_fold = {_fold_key(each): [each] for panel in panels for each in panel}
+            self.tape["labels"] = dict(zip(one_a_fold, run(list(one_a_fold.values())), strict=True))
         return [Done(result, "recorded", seconds) for result, seconds in map(partial(_labelled, self.tape), panels)]
 
     def save(self, path):
@@ -136,8 +138,12 @@ def _tried(tape, teachers):
     return done.result, done.seconds
 
 
+def _fold_key(teachers):
+    return int(teachers.fold.test[0])
+
+
 def _labelled(tape, panel):
-    recorded = [tape["labels"][each.seed % len(tape["labels"])] for each in panel]
+    recorded = [tape["labels"][_fold_key(each)] for each in panel]
     return recorded[0].result, sum(each.seconds for each in recorded)
 
 
