@@ -19,7 +19,8 @@ from neat_core.simd.activations import ACTIVATION_NAMES
 from neat_core.simd.compiler import HAS_AVX512, entry
 from neat_core.simd.lanes import WIDTH, formula, load, store
 
-INPUTS, HIDDEN, CLASSES, ROWS, GENOMES, REPEATS = 14, 28, 7, 51_200, 20, 15
+CLASSES, GENOMES, REPEATS = 7, 20, 15
+NARROW, WIDE = (14, 28, 51_200), [(2000, 0, 4096), (5000, 0, 2048)]  # inputs, hidden nodes and rows
 CHAINED, CHAINS = 8, 3 if HAS_AVX512 else 1
 
 
@@ -47,11 +48,14 @@ def billions_a_second(products, function, *arguments):
     return products / (time.perf_counter() - start) / 1e9
 
 
-def measure(activation, rows):
-    values = {"start": {"hidden": HIDDEN}, "network": {"activations": [activation]}}
+def measure(activation, inputs, hidden, count):
+    random = np.random.default_rng(0)
+    columns = [*random.normal(size=(inputs, count)), np.ones(count), random.integers(CLASSES, size=count)]
+    rows = Rows(tiled(columns, len(columns), count), LABEL)
+    values = {"start": {"hidden": hidden}, "network": {"activations": [activation]}}
     settings = Settings.model_validate(values | {"evolution": {"population": GENOMES}})
-    genomes, tiles = Evolution(INPUTS, CLASSES, settings).ask().population, len(rows.tiles)
-    products, seeds = len(genomes.links) * ROWS, np.arange(GENOMES)
+    genomes, tiles = Evolution(inputs, CLASSES, settings).ask().population, len(rows.tiles)
+    products, seeds = len(genomes.links) * count, np.arange(GENOMES)
     one_batch = Schedule(steps=1, batch_tiles=tiles, adam=True, rate=1e-4)
     minibatches = one_batch._replace(steps=tiles // 2, batch_tiles=2)
     runs = [
@@ -67,14 +71,12 @@ def measure(activation, rows):
         f"{statistics.median(run[i] for run in runs):.1f} ({statistics.median(run[i] / run[0] for run in runs):.0%})"
         for i in range(4)
     ]
-    return activation, *cells
+    return f"{inputs}-{hidden}-{CLASSES}, {activation}" if hidden else f"{inputs:,}-{CLASSES}", *cells
 
 
 if __name__ == "__main__":
     arguments_of(__doc__)
-    random = np.random.default_rng(0)
-    columns = [*random.normal(size=(INPUTS, ROWS)), np.ones(ROWS), random.integers(CLASSES, size=ROWS)]
-    rows = Rows(tiled(columns, len(columns), ROWS), LABEL)
     print("Billions of connection × row products a second, loss included")
-    header = "Activation", "Bare loop", "Forward", "With backward", "With Adam every 128 rows"
-    print_table(header, (measure(name, rows) for name in sorted(ACTIVATION_NAMES, key=lambda name: name != "relu")))
+    header = "Network", "Bare loop", "Forward", "With backward", "With Adam every 128 rows"
+    narrow = [(name, *NARROW) for name in sorted(ACTIVATION_NAMES, key=lambda name: name != "relu")]
+    print_table(header, (measure(*each) for each in [*narrow, *(("relu", *shape) for shape in WIDE)]))

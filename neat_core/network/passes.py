@@ -22,8 +22,9 @@ from neat_core.simd.lanes import (
     store,
 )
 
-# The common sources from which twins work together. Without AVX-512, two deltas do not fit in registers.
-FEWEST_FORWARD, FEWEST_BACKWARD = (1, 1) if HAS_AVX512 else (6, 2**32)
+# The common sources from which twins work together. Without AVX-512 two deltas do not fit in registers, so
+# going backward it pays only for sources too many for the fastest cache.
+FEWEST_FORWARD, FEWEST_BACKWARD = (1, 1) if HAS_AVX512 else (6, 256)
 ONE = np.uint64(1)  # unsigned indices skip the test for negative ones
 
 
