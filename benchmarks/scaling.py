@@ -13,7 +13,7 @@ from benchmarks.stream_runs import reading_of
 
 WORKWEAR = {"preset": "workwear", "data.test_share": 0, "evolution.generations": 30, "baselines": False}
 CORES = 16, 64, 256
-EFFORTS = {128: CORES, 2048: (256,)}
+EFFORTS = {150: CORES, 2000: (256,)}
 REPEATS = 3
 
 
@@ -64,8 +64,9 @@ def workwear(folder, options):
     layouts += [(Job.emulated, cores) for cores in CORES]
     rounds = [[generation_seconds(kind(job, cores)) for kind, cores in layouts] for _ in range(REPEATS)]
     seconds = list(map(statistics.median, zip(*rounds, strict=True)))
+    on_one = dict(zip((Job.real, Job.emulated), seconds[:2], strict=True))
     rows = [
-        (f"{cores}, {kind.__name__}", f"{own * 1000:.0f} ms", f"{seconds[0] / own:.1f}")
+        (f"{cores}, {kind.__name__}", f"{own * 1000:.0f} ms", f"{on_one[kind] / own:.1f}")
         for (kind, cores), own in zip(layouts, seconds, strict=True)
     ]
     print_table(("Cores", "A generation", "Gain"), rows)

@@ -19,12 +19,11 @@ from neat_core.evaluator import Done
 from neat_core.genome.arrays import Population, joined
 from neat_core.genome.wiring import Parameters, Wiring
 from neat_core.supervised.feature_search import compute
-from neat_core.supervised.sharding import costs_of
 from neat_core.supervised.shards import Developed, develop
 from neat_core.supervised.teaching.teachers import label, try_out
 
 # Only one set of teachers of each fold is computed, and so many genomes of a generation of long trainings.
-SAMPLE = 5
+SAMPLE = 12
 LONG_TRAINING = 20_000  # tiles
 
 
@@ -58,20 +57,26 @@ class Recorder:
 
     def map(self, function, shared, shards):
         record = getattr(self, getattr(function, "func", function).__name__)
-        return record(partial(self._evaluator.map, function, shared), shards)
+
+        def run(pieces):
+            return [done.result for done in self._evaluator.map(partial(_timed, function), shared, pieces)]
+
+        return record(run, shards)
 
     def develop(self, run, shards):
         [shard] = shards
         sent, schedule = whole(shard), shard.plan.schedule
-        pieces = [shard]
-        if schedule.steps * schedule.batch_tiles >= LONG_TRAINING and sent.size > shard.elites + SAMPLE:
-            pieces = [_only(shard, index) for index in range(shard.elites + SAMPLE)]
+        is_long = schedule.steps * schedule.batch_tiles >= LONG_TRAINING
+        computed = min(shard.elites + SAMPLE, sent.size) if is_long else sent.size
+        pieces = [_only(shard, sent, index) for index in range(computed)]
         done = run(pieces)
         developed = joined([_after(piece, own.result) for piece, own in zip(pieces, done, strict=True)])
-        seconds = [_shares(piece) * own.seconds for piece, own in zip(pieces, done, strict=True)]
-        genomes = Genomes(developed, np.concatenate([own.result.errors for own in done]), np.concatenate(seconds))
+        seconds = np.array([own.seconds for own in done])
+        if not is_long:  # one at a time, short trainings take longer than they would in a shard
+            seconds *= run([shard])[0].seconds / seconds.sum()
+        genomes = Genomes(developed, np.concatenate([own.result.errors for own in done]), seconds)
         places = np.arange(sent.size)
-        if len(pieces) > 1:
+        if computed < sent.size:
             places[shard.elites :] = shard.elites + np.arange(sent.size - shard.elites) % SAMPLE
         for index, seed in enumerate(shard.seeds[0].tolist()):
             self.tape[_genome_key(seed, shard.plan)] = genomes, places, index
@@ -98,8 +103,14 @@ class Recorder:
         Path(path).write_bytes(pickle.dumps(self.tape))
 
 
-def _only(shard, index):
-    genome = whole(shard).part(index, index + 1)
+def _timed(function, shared, shard):
+    """In CPU time, so that waiting for a lock or a core does not count as work."""
+    began = time.thread_time()
+    return Done(function(shared, shard), "recorded", time.thread_time() - began)
+
+
+def _only(shard, genomes, index):
+    genome = genomes.part(index, index + 1)
     return shard._replace(genomes=genome, elites=int(index < shard.elites), seeds=shard.seeds[:, index : index + 1])
 
 
@@ -107,12 +118,6 @@ def _after(shard, result):
     if isinstance(result.changes, Parameters):
         return result.changes.given_to(whole(shard))
     return result.changes or whole(shard)
-
-
-def _shares(shard):
-    """Of a shard's time, as the driver too divides it."""
-    costs = costs_of(whole(shard), shard.elites, shard.plan)
-    return costs / costs.sum()
 
 
 def _developed(tape, shard):

@@ -30,7 +30,7 @@ def usable_workers(busy_seconds: float) -> int:
 
 
 def estimated_seconds(genomes: Population, plan: Plan) -> float:
-    return float(costs_of(genomes, 0, plan).sum()) * WIDTH / PRODUCTS_A_SECOND
+    return float(_costs(genomes, 0, plan).sum()) * WIDTH / PRODUCTS_A_SECOND
 
 
 def shards_of(genomes: Population, first: int, elites: int, seeds: np.ndarray, plan: Plan, parts: int) -> list[Shard]:
@@ -44,7 +44,7 @@ def shards_of(genomes: Population, first: int, elites: int, seeds: np.ndarray, p
             Wiring.of(own) if is_wired else own, min(max(elites - start, 0), own.size), seeds[:, start:end], plan
         )
 
-    return [shard(*own) for own in (first + equal_parts(costs_of(genomes, elites, plan)[first:], parts)).tolist()]
+    return [shard(*own) for own in (first + equal_parts(_costs(genomes, elites, plan)[first:], parts)).tolist()]
 
 
 def gathered(genomes: Population, first: int, developed: list[Developed]) -> tuple[Population, np.ndarray]:
@@ -57,7 +57,7 @@ def gathered(genomes: Population, first: int, developed: list[Developed]) -> tup
     return genomes, errors
 
 
-def costs_of(genomes: Population, elites: int, plan: Plan) -> np.ndarray:
+def _costs(genomes: Population, elites: int, plan: Plan) -> np.ndarray:
     """In links × tiles."""
     sizes = np.diff(genomes.link_starts) + 6 * np.diff(genomes.node_starts)  # a node costs about six links
     training_tiles = 3 * plan.schedule.steps * plan.schedule.batch_tiles  # the backward pass costs two forward ones
