@@ -15,7 +15,8 @@ from neat_core.errors import InputError
 # -P keeps the working directory off the path, where a user's own jobs.py or cluster.py would hide ours.
 PYTHON_MODULE = (sys.executable, "-P", "-m")
 
-_CHOOSES_CORES = re.compile(r"-c|-s$|--cpus-per-task|--mincpus|--oversubscribe|--exclusive")
+_CHOOSES_CORES = re.compile(r"-c|--cpus-per-task|--mincpus|--exclusive$")
+_SHARES_NODES = re.compile(r"-s$|--oversubscribe|--exclusive=")
 _CHOOSES_MEMORY = re.compile(r"--mem=|--mem-per-|SBATCH_MEM_PER_")
 _BARE_OPTION = re.compile(r"-\w|--[\w-]+")
 _OURS = re.compile(r"(-n|-N|-t|-a|-W$)|--(ntasks[a-z-]*|array|wrap|signal)(=|$)")
@@ -27,6 +28,8 @@ def sbatch_options(nodes: int, time: str, typed: Sequence[str]) -> list[str]:
     typed = _with_values_attached(typed)
     warning_seconds = min(120, limit_seconds(time) // 4)
     cores = [] if any(map(_CHOOSES_CORES.match, typed)) else ["--exclusive"]
+    if cores and (sharing := next(filter(_SHARES_NODES.match, typed), None)):
+        raise InputError(f"With {sharing} the job would get one core a node. Add --cpus-per-task=CORES.")
     is_memory_chosen = any(map(_CHOOSES_MEMORY.match, [*typed, *os.environ]))
     # Whole nodes come with only the site's default memory.
     memory = ["--mem=0"] if "--exclusive" in cores + typed and not is_memory_chosen else []
@@ -48,10 +51,11 @@ def batch_script(command: Sequence[str], options: Sequence[str], requeues: int, 
     """A script that runs `command` beside a Ray cluster, and again after a requeue if it exits with 75."""
     directives = "".join(f"#SBATCH {_quoted(option)}\n" for option in ["--job-name=neat-cluster", *options])
     allocation = [*PYTHON_MODULE, "cluster.slurm.allocation", "--requeues", str(requeues), "--ledger", str(ledger)]
+    by_hand = ["env", *(f"--unset={name}" for name in variables.DECIDED_BY_OUR_OPTIONS), "sbatch", *options]
     return (
         f"#!/bin/bash\n{directives}\n"
         "# SBATCH_* variables beat the lines above, and arguments beat both. If your site sets any, submit with:\n"
-        f"#   {shlex.join(['sbatch', *options])} FILE\n\n"
+        f"#   {shlex.join(by_hand)} FILE\n\n"
         "# Load modules here. Keep the exec: SLURM signals only this shell before the time limit.\n"
         f"exec {shlex.join(allocation)} -- \\\n    {shlex.join(command)}\n"
     )

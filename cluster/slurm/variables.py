@@ -14,13 +14,13 @@ _DESCRIBE_THE_JOB = (
     *("SLURM_NETWORK", "SLURM_SPANK_", "SLURM_UMASK"),
 )
 # No argument can take these back.
-_DECIDED_BY_OUR_OPTIONS = "SBATCH_ARRAY_INX", "SBATCH_EXCLUSIVE", "SBATCH_WAIT"
+DECIDED_BY_OUR_OPTIONS = "SBATCH_ARRAY_INX", "SBATCH_EXCLUSIVE", "SBATCH_WAIT"
 
 
 def for_submitting() -> dict[str, str]:
     """With the site's defaults, and without an enclosing job's variables, which the new job would inherit."""
     kept = _keeping(_DEFAULTS_OF_SBATCH)
-    return {name: value for name, value in kept.items() if name not in _DECIDED_BY_OUR_OPTIONS}
+    return {name: value for name, value in kept.items() if name not in DECIDED_BY_OUR_OPTIONS}
 
 
 def within_job() -> dict[str, str]:

@@ -53,21 +53,22 @@ def slurm(
 def _rehearse_study(given: Values, out: Path) -> None:
     """One run stands for each target and point of the grid."""
     from jobs.runs.display import LogDisplay
-    from jobs.runs.rehearsal import rehearse_search
+    from jobs.runs.rehearsal import note_cores, rehearse_search
     from jobs.runs.run import RunData
     from jobs.studies.folder import StudyFolder
     from jobs.studies.launch import checked_study
     from neat_core.evolution.scheduler import MOST_CONCURRENT
+    from neat_core.names import counted
 
     display = LogDisplay()
     study = checked_study(given, StudyFolder(out), display)
-    cores_a_run = 0
+    cores_by_table = {}
     for run, job, table in {planned.table: planned for planned in study.runs}.values():
         try:
-            cores_a_run = max(cores_a_run, *rehearse_search(job, RunData.of(study.tables[table], job), display))
+            cores_by_table[table] = max(rehearse_search(job, RunData.of(study.tables[table], job), display))
         except InputError as error:
             raise InputError(f"{run.name}: {error}") from error
-    at_once = min(len(study.runs), MOST_CONCURRENT)
-    display.note(
-        f"The study can use up to about {at_once * cores_a_run:,} cores: {cores_a_run:,} for each run at work."
-    )
+    widest = sorted((cores_by_table[planned.table] for planned in study.runs), reverse=True)
+    at_once = widest[: study.job.study.concurrent or MOST_CONCURRENT]
+    sentence = f"The study can use up to about {sum(at_once):,} cores, with {counted(len(at_once), 'run')} at a time."
+    note_cores(sentence, study.job, display)

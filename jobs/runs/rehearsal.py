@@ -36,7 +36,7 @@ def rehearse_run(job: Job, path: Path, display: Display) -> None:
         pickle.dumps(Shipped(function))
         with ThreadEvaluator(THREADS) as evaluator:
             Loop(ObjectiveProblem(function, job.objective, job, evaluator), job, evaluator)
-        display.note(f"A generation can use up to {job.evolution.population:,} cores, one for each genome.")
+        note_cores(f"A generation can use up to {job.evolution.population:,} cores, one for each genome.", job, display)
         return
     job = with_window_size(job, display)
     data = RunData.of(Table.read(job), job)
@@ -45,7 +45,7 @@ def rehearse_run(job: Job, path: Path, display: Display) -> None:
     if began := folder.read_start():
         start.check_data(began["data"], job, data)
     if not folder.checkpoints.exists():
-        display.note(_describe_cores(rehearse_search(job, data, display)))
+        note_cores(_describe_cores(rehearse_search(job, data, display)), job, display)
 
 
 def rehearse_search(job: Job, data: RunData, display: Display) -> UsableCores:
@@ -64,6 +64,11 @@ def rehearse_search(job: Job, data: RunData, display: Display) -> UsableCores:
 def _open(job: Job, data: RunData) -> UsableCores:
     with ThreadEvaluator(THREADS) as evaluator:
         return usable_cores_of(open_search(data.dataset, data.split, job, evaluator, start=data.table.start_model), job)
+
+
+def note_cores(sentence: str, job: Job, display: Display) -> None:
+    limit = f" But cluster.workers allows only {job.cluster.workers:,}." if job.cluster.workers else ""
+    display.note(sentence + limit)
 
 
 def _describe_cores(cores: UsableCores) -> str:

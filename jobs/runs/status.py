@@ -4,7 +4,7 @@ from typing import TypedDict
 
 from jobs.runs.display import best_figures, time_left
 from jobs.runs.printout import interval_words
-from jobs.runs.usage import Usage
+from jobs.runs.usage import Usage, usage_words
 from jobs.storage import checkpoints, lock
 from jobs.storage.files import read_json
 from jobs.storage.folder import RunFolder
@@ -94,9 +94,9 @@ def describe_status(status: Status, folder: RunFolder) -> str:
     steps, usage = status["teaching_steps"], status["teaching_usage"]
     if steps or usage:
         facts["Teaching"] = "the final network" + (f", saved up to step {steps}" if steps else "")
-        facts["Teaching"] += f"; {_usage_words(**usage)}" if usage else ""
+        facts["Teaching"] += f"; {usage_words(**usage)}" if usage else ""
     if status["generation"]:
-        workers = _usage_words(status["workers"], status["busy_share"])
+        workers = usage_words(status["workers"], status["busy_share"])
         facts["Speed"] = f"{status['seconds_per_generation']:.3g} s a generation; {workers}"
         facts["Time"] = f"{duration(status['seconds'])} of evolution"
         if status["state"] != "finished" and "Teaching" not in facts:
@@ -112,7 +112,3 @@ def describe_status(status: Status, folder: RunFolder) -> str:
     if status["state"] in ("stopped", "dead"):
         facts["Go on with"] = folder.resume_command
     return "\n".join([*(f"{name:<14}{fact}" for name, fact in facts.items()), *status["warnings"]])
-
-
-def _usage_words(workers: int | None, busy_share: float) -> str:
-    return f"workers: {workers}, busy {busy_share:.0%} of the time"

@@ -7,20 +7,18 @@ import time
 from cluster.errors import ClusterLost, ShardFailed
 from jobs.errors import Stopped
 from jobs.runs.run import Run
-from jobs.runs.usage import MeteredEvaluator, Usage
+from jobs.runs.usage import MeteredEvaluator, UsageFile
 from jobs.storage import checkpoints
 from jobs.storage.ending import ending_settings
-from jobs.storage.files import write_json
 from neat_core.evolution.state import State, text_from, text_state
 from neat_core.supervised.finishing import Outcome
 from neat_core.supervised.folds import Folds
 from neat_core.supervised.teaching.watcher import Progress, Watcher
 
-USAGE_SECONDS = 5
-
 
 def teach(run: Run, folds: Folds, workers: MeteredEvaluator) -> Outcome:
     journal = _Journal(run, folds.generation, workers)
+    journal.usage.write()
     try:
         return folds.finish(journal)
     except Stopped, ClusterLost, ShardFailed:
@@ -30,12 +28,11 @@ def teach(run: Run, folds: Folds, workers: MeteredEvaluator) -> Outcome:
 
 class _Journal(Watcher):
     def __init__(self, run: Run, generation: int, workers: MeteredEvaluator) -> None:
-        self._workers = workers
-        self._busy_share = workers.busy_share_from_now()
+        self.usage = UsageFile(run.folder.teaching_usage, workers)
         self._run = run
         self._begun_from = json.dumps([generation, ending_settings(run.job)])
         self._unsaved: tuple[Progress, State] | None = None
-        self._saved_at = self._usage_written_at = time.perf_counter()
+        self._saved_at = time.perf_counter()
 
     def saved(self) -> State:
         """The teaching of a run that has since been extended is of no use."""
@@ -45,20 +42,15 @@ class _Journal(Watcher):
             self._run.display.note("Resuming the teaching.")
             return checkpoint.state
         shutil.rmtree(folder, ignore_errors=True)
+        self.usage.write()
         return {}
 
     def advanced(self, progress: Progress, state: State) -> None:
         self._unsaved = progress, state
         if time.perf_counter() - self._saved_at >= self._run.job.checkpoint.seconds:
             self.checkpoint()
-        elif time.perf_counter() - self._usage_written_at >= USAGE_SECONDS:
-            self._write_usage()
+        self.usage.write_if_due()
         self._run.display.show(_facts(progress), last=False)
-
-    def _write_usage(self) -> None:
-        self._run.folder.teaching.mkdir(exist_ok=True)
-        write_json(self._run.folder.teaching_usage, Usage(workers=self._workers.workers, busy_share=self._busy_share()))
-        self._usage_written_at = time.perf_counter()
 
     def checkpoint(self) -> None:
         if self._unsaved:
@@ -66,7 +58,7 @@ class _Journal(Watcher):
             steps = progress.teachers_heard + progress.generation
             whole = state | {"begun_from": text_state(self._begun_from)}
             checkpoints.save(self._run.folder.teaching, checkpoints.Checkpoint(steps, whole))
-            self._write_usage()
+            self.usage.write()
             self._unsaved = None
             self._saved_at = time.perf_counter()
 

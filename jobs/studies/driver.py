@@ -15,6 +15,7 @@ from jobs.runs.display import Display
 from jobs.runs.driver import drive
 from jobs.runs.run import Run, RunData
 from jobs.runs.stopping import Stop
+from jobs.runs.usage import UsageFile
 from jobs.storage.files import write_json
 from jobs.storage.metrics import Tally
 from jobs.storage.records import Summary
@@ -49,6 +50,7 @@ class StudyDriver:
         self._stop.check()
         waiting = deque(runs)
         self._total = len(runs)
+        usage = UsageFile(self._folder.usage, self._workers.metered)
         with closing(self._workers.scheduler.drive(self._drive, waiting, concurrent)) as rounds:
             try:
                 for ended in rounds:
@@ -57,9 +59,11 @@ class StudyDriver:
                     if self._stop.reason:
                         waiting.clear()
                     self._break_silence()
+                    usage.write_if_due()
             except BaseException:
                 self._stop.request("The study failed.")  # or closing would wait for whole runs
                 raise
+        usage.write()
         if self._ended < self._total:
             self._stop.check()
 

@@ -23,6 +23,7 @@ class StudyFolder:
         self.job = path / "study.yaml"
         self.plan = path / "plan.json"
         self.failures = path / "failures.json"
+        self.usage = path / "usage.json"
         self.results = path / "results.csv"
         self.report = path / "report.html"
 

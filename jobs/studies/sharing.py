@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, cast
 
 from jobs.runs.run import Table
 from jobs.runs.stopping import Stop, StoppableEvaluator
+from jobs.runs.usage import MeteredEvaluator
 from jobs.studies.plan import Planned
 from neat_core.data.dataset import Dataset
 from neat_core.data.splitting import Split
@@ -34,7 +35,8 @@ class SharedWorkers:
         self._baselines: dict[tuple[Any, ...], dict[str, Baseline]] = {}
         largest = populations * max(_tiled_bytes(table.dataset) for table in tables)
         fit_in_memory = max(int(_MEMORY_SHARE * free_memory() / largest), 1)
-        self.scheduler = Scheduler(cast(Evaluator, _WithTables(evaluator, stored)), fit_in_memory)
+        self.metered = MeteredEvaluator(_WithTables(evaluator, stored))
+        self.scheduler = Scheduler(cast(Evaluator, self.metered), fit_in_memory)
 
     def baselines(self, planned: Planned, dataset: Dataset, split: Split, seed: int) -> dict[str, Baseline]:
         """Fitted on a worker, where they hold up no other run's driver, and once for all settings with this split."""

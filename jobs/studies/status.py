@@ -3,7 +3,9 @@
 from collections import Counter
 from typing import TypedDict
 
+from jobs.runs.usage import Usage, usage_words
 from jobs.storage import lock
+from jobs.storage.files import read_json
 from jobs.storage.metrics import Tally, read_metrics
 from jobs.studies.findings import find
 from jobs.studies.folder import StudyFolder
@@ -22,6 +24,7 @@ class StudyStatus(TypedDict):
     runs: int
     runs_by_state: dict[str, int]
     generation_by_running_run: dict[str, int]
+    usage: Usage | None  # since its driver last started
     failures: dict[str, str]
     scores: dict[str, dict[str, float | None]]  # by target
     intervals: dict[str, Interval | None]
@@ -44,6 +47,7 @@ def read_status(folder: StudyFolder) -> StudyStatus:
             for result in results
             if result.state == "running"
         },
+        "usage": read_json(folder.usage),
         "failures": folder.read_failures(),
         "scores": {finding.target: {finding.key: finding.leader.mean} for finding in findings},
         "intervals": {finding.target: finding.leader.interval for finding in findings},
@@ -64,6 +68,7 @@ def describe_status(status: StudyStatus, folder: StudyFolder) -> str:
     facts = [
         ("State", f"{state} ({detail.rstrip('.')})" if detail else state),
         ("Runs", f"{status['runs']:,}: {counts}"),
+        *([("Speed", usage_words(**status["usage"]))] if status["usage"] else []),
         *(("Running", f"{name}, generation {done}") for name, done in status["generation_by_running_run"].items()),
         *(("Failed", f"{name}: {failure.splitlines()[-1]}") for name, failure in status["failures"].items()),
     ]

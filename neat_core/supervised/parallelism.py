@@ -11,9 +11,7 @@ from neat_core.supervised.teaching.student import student_population
 
 
 class UsableCores(NamedTuple):
-    """More would get no work."""
-
-    generations: int
+    generations: int  # the first ones. As genomes grow, later ones can use more
     teachers: int = 0  # this and the next only with folds
     final_population: int = 0
 

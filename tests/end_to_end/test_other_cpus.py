@@ -32,3 +32,18 @@ def test_kernels_compiled_for_the_oldest_x86_64_give_the_same_model(tmp_path):
     assert "Evolved" in train_on_oldest(tmp_path / "windows", windows)
     train(tmp_path / "native windows", windows).wait(0)
     assert model_of(tmp_path / "windows") == model_of(tmp_path / "native windows")
+
+
+@pytest.mark.system  # a cold compile
+def test_the_kernels_for_avx512_and_for_other_cpus_give_the_same_model(tmp_path):
+    """Only their order of work differs, so either runs on any CPU."""
+    flipped = (
+        "from neat_core.simd import compiler; compiler.HAS_AVX512 ^= True; "
+        "from neat_core.supervised.warm_up import warm_up; warm_up(); "  # here, and not in a process of its own
+        "from jobs.cli import main; main()"
+    )
+    settings = {"start.hidden": 20}
+    command = [sys.executable, "-c", flipped, *train_arguments(tmp_path / "flipped", settings)]
+    subprocess.run(command, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}, check=True)
+    train(tmp_path / "native", settings).wait(0)
+    assert model_of(tmp_path / "flipped") == model_of(tmp_path / "native")

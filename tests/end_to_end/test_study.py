@@ -96,6 +96,7 @@ def test_an_interrupted_study_resumes_to_the_same_results(tmp_path, undisturbed,
     assert before.items() <= finished_at(tmp_path).items()
     assert outcome_of(tmp_path) == outcome_of(undisturbed)
     assert status_of(tmp_path)["state"] == "finished"
+    assert 0 < status_of(tmp_path)["usage"]["busy_share"] <= 1
 
 
 def test_a_live_study_can_be_watched_but_not_started_twice(tmp_path):

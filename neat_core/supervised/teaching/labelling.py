@@ -1,9 +1,8 @@
 """The table that the final population learns from: blends of all the subjects' rows, labelled by the teachers."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
-from itertools import batched
+from itertools import pairwise
 
 import numpy as np
 
@@ -26,7 +25,7 @@ BLENDS, MOST_BLENDS_A_ROW = 32_768, 64
 MOST_CELLS = 2**24  # rows × the columns and answers of each
 FEWEST_ROWS = 2048  # even of a table that is wider than that allows
 MOST_PANELS = 1280  # the teachers of a panel add up their answers on one worker, which spares the driver
-PANELS_A_WORKER, HELD_BYTES = 8, 2**30  # in one step, whose answers are all held at once
+TEACHERS_A_WORKER, HELD_BYTES = 8, 2**30  # in one step, whose answers are all held at once
 DOUBT = 0.5  # a handful of subjects judges the teachers less surely than their many rows suggest
 
 # Evolved features were chosen on these rows, and will be less exact on others. Noise is in deviations.
@@ -76,14 +75,15 @@ class Labelling:
 
     def step(self) -> None:
         """Hear the next teachers. They are added in order, so the sums do not depend on how many come at once."""
-        workers, size = self._evaluator.workers, math.ceil(len(self.teachers) / MOST_PANELS)
-        waves = min(max(HELD_BYTES // (workers * self._sums.nbytes), 1), PANELS_A_WORKER)
-        teachers = self.teachers[self.heard : self.heard + waves * workers * size]
-        panels = list(batched(teachers, size, strict=False))
+        workers, teachers = self._evaluator.workers, len(self.teachers)
+        count = min(teachers, MOST_PANELS)
+        waves = max(min(HELD_BYTES // (workers * self._sums.nbytes), TEACHERS_A_WORKER * count // teachers), 1)
+        waiting = [cut for panel in range(count + 1) if (cut := teachers * panel // count) >= self.heard]
+        panels = [self.teachers[first:end] for first, end in pairwise(waiting[: waves * workers + 1])]
         for done in self._evaluator.map(partial(label, self._blends, self._voices), self._shared, panels):
             self._sums += done.result.sums
             self._shares += done.result.shares
-        self.heard += len(teachers)
+        self.heard += sum(map(len, panels))
 
     def table(self) -> Dataset:
         dataset, scale = self._dataset, self._sample.scale

@@ -129,9 +129,9 @@ def test_whole_nodes_get_all_their_memory_unless_someone_chose_otherwise(typed, 
 def test_a_dry_run_says_how_many_cores_the_job_can_use(tmp_path):
     job = write_job(tmp_path / "job", 5)
 
-    def said(settings):
+    def said(settings, *options):
         arguments = ["slurm", job, "--out", tmp_path / "run", "--time", "9", "--dry-run"]
-        return Command(*arguments, *sets(settings)).wait(0).err
+        return Command(*arguments, *options, *sets(settings)).wait(0).err
 
     def cores(population):
         return int(re.search(r"can use about (\d+) cores", said({"evolution.population": population}))[1])
@@ -139,3 +139,13 @@ def test_a_dry_run_says_how_many_cores_the_job_can_use(tmp_path):
     assert 2 <= cores(100) < cores(10_000) < 10_000
     with_folds = said({"data.folds": 3, "evolution.population": 60, "evolution.effort": 128})
     assert "the teachers 384 and the final population 80" in with_folds
+    assert "cluster.workers allows only 3" in said({"cluster.workers": 3})
+    one_by_one = said({"evolution.population": 100, "study.concurrent": 1}, "--study")
+    assert "about 17 cores, with 1 run at a time" in one_by_one
+
+
+@pytest.mark.parametrize("option", ["--oversubscribe", "--exclusive=user"])
+def test_sharing_nodes_takes_a_number_of_cores(option):
+    assert "--exclusive" not in sbatch_options(1, "10", [option, "-c4"])
+    with pytest.raises(InputError, match="Add --cpus-per-task"):
+        sbatch_options(1, "10", [option])

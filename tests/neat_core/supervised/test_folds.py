@@ -199,7 +199,7 @@ def test_the_estimators_have_folds_by_default():
 
 def test_teachers_in_panels_give_the_same_model_on_any_number_of_workers(monkeypatch):
     monkeypatch.setattr(labelling, "MOST_PANELS", 5)
-    monkeypatch.setattr(labelling, "PANELS_A_WORKER", 1)
+    monkeypatch.setattr(labelling, "TEACHERS_A_WORKER", 1)
     changes = {"evolution": {"effort": 3}}
     first, second = (finished(folds_of(rings(), changes, ThreadEvaluator(workers))) for workers in (1, 3))
     assert first.model.to_json() == second.model.to_json()
