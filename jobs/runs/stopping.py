@@ -1,6 +1,7 @@
 """Stopping on request: signals set an event, and waiting for the workers ends as soon as it is set."""
 
 import signal
+import sys
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
@@ -39,12 +40,21 @@ def on_signals(stop: Stop, at_once: bool = False) -> Iterator[Stop]:
         if at_once:
             stop.check()
 
+    def report(unraisable: sys.UnraisableHookArgs) -> None:
+        """A finaliser or a C callback may be what the handler interrupts. The next check then raises again."""
+        if not isinstance(unraisable.exc_value, Stopped):
+            previous_report(unraisable)
+
+    previous_report, sys.unraisablehook = sys.unraisablehook, report
     previous = {number: signal.signal(number, handle) for number in STOP_SIGNALS}
     try:
         if at_once:
             stop.check()
         yield stop
+        if at_once:
+            stop.check()
     finally:
+        sys.unraisablehook = previous_report
         for number, handler in previous.items():
             signal.signal(number, handler)
 

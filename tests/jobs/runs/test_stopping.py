@@ -1,9 +1,11 @@
+import signal
+import sys
 import threading
 
 import pytest
 
 from jobs.errors import Stopped
-from jobs.runs.stopping import Stop, StoppableEvaluator
+from jobs.runs.stopping import Stop, StoppableEvaluator, on_signals
 from neat_core.evaluator import ThreadEvaluator
 
 
@@ -28,3 +30,15 @@ def test_results_and_errors_pass_through():
         assert [done.result for done in evaluator.map(divmod, 7, [2, 3])] == [(3, 1), (2, 1)]
         with pytest.raises(ZeroDivisionError):
             evaluator.submit(divmod, 7, 0)
+
+
+def test_a_signal_inside_a_finaliser_stops_without_a_traceback(monkeypatch):
+    class Interrupted:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    reported = []
+    monkeypatch.setattr(sys, "unraisablehook", reported.append)
+    with pytest.raises(Stopped, match="SIGINT"), on_signals(Stop(), at_once=True):
+        Interrupted()
+    assert not reported
