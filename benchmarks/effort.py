@@ -3,7 +3,8 @@
 Usage: python -m benchmarks.effort STREAMS DATA RESULTS [--efforts 1 2 4 8] [--seeds 0 1 2] [--only NAME]...
 
 Each run has one thread, and its time is CPU time. The folds do not depend on the effort, so they evolve once, and
-their time counts for every effort. RESULTS is a file of JSON lines. What it has is not run again.
+their time counts for every effort. RESULTS is a file of JSON lines. What it has is not run again, and
+benchmarks/effort.jsonl has those behind the docs.
 """
 
 import json
@@ -26,6 +27,7 @@ from neat_core.evaluator import ThreadEvaluator
 from neat_core.supervised.folds import open_search
 from neat_core.supervised.warm_up import warm_up
 
+STREAM_PEERS = {"bank_trees": "Bank, trees", "minirocket": "MiniRocket", "bank_logistic": "Bank, logistic", "small_cnn": "CNN"}
 TABLE_PEERS = {"logistic": "Logistic", "mlp100": "MLP 100", "boosting": "Boosting"}
 
 
@@ -103,7 +105,7 @@ def tabulate(options, sets):
             mlps = np.array([sets[key][-1]["mlp100"]["size"] for key in keys])
             ratios = (np.median(mlps / own.mean(axis=1)) for own in weights)
             rows.append(("Median times fewer than the MLP", *map("{:.1f}".format, ratios)))
-            against_peers([sets[key][-1] for key in keys], score[0], weights[0].mean(axis=1))
+        against_peers(kind, [sets[key][-1] for key in keys], score[0], weights[0].mean(axis=1))
         print_table((kind.capitalize(), *(f"Effort {effort}" for effort in options.efforts)), rows)
 
     keys = [key for key in sets if found[*key, options.efforts[0], options.seeds[0]]["has_subjects"]]
@@ -112,23 +114,17 @@ def tabulate(options, sets):
     print_table(("Set", "Printed", "Final model, on the test part"), ((n, *map("{:.3f}".format, p)) for n, p in named))
 
 
-def against_peers(lines, score, weights):
+def against_peers(kind, lines, score, weights):
+    name, peers, dense = {"streams": ("set", STREAM_PEERS, "small_cnn"), "tables": ("table", TABLE_PEERS, "mlp100")}[kind]
     best = [max(entry["score"] for entry in line.values() if isinstance(entry, dict)) for line in lines]
-    theirs = np.column_stack([[[line[peer]["score"] for peer in TABLE_PEERS] for line in lines], best])
+    theirs = np.column_stack([[[line[peer]["score"] for peer in peers] for line in lines], best])
     rows = [
-        (
-            line["table"],
-            *map("{:.3f}".format, peers),
-            spread(own),
-            f"{size:,.0f}",
-            f"{line['mlp100']['size'] / size:.1f}",
-        )
-        for line, peers, own, size in zip(lines, theirs, score, weights, strict=True)
+        (line[name], *map("{:.3f}".format, others), spread(own), f"{size:,.0f}", f"{line[dense]['size'] / size:.1f}")
+        for line, others, own, size in zip(lines, theirs, score, weights, strict=True)
     ]
     rows.append(("Mean", *map("{:.3f}".format, theirs.mean(axis=0)), spread(score.mean(axis=0)), "", ""))
-    print_table(
-        ("Table", *TABLE_PEERS.values(), "Best baseline", "neat-cluster", "Weights", "Times fewer than the MLP"), rows
-    )
+    ours = "neat-cluster", "Weights", f"Times fewer than the {peers[dense].split()[0]}"
+    print_table((name.capitalize(), *peers.values(), "Best peer", *ours), rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Balanced accuracy on the test part of each raw stream, trained through the command line.
 
-Usage: python -m benchmarks.streams STREAMS {peers,ablation,race,growth} [--seeds 3] [--set KEY=VALUE]...
+Usage: python -m benchmarks.streams STREAMS {times,ablation,race,growth} [--seeds 3] [--set KEY=VALUE]...
 `race` also needs --aeon, a Python in whose environment aeon, pandas and pyarrow are installed.
 """
 
@@ -18,7 +18,6 @@ import pyarrow.parquet
 
 from benchmarks.running import argument_parser, command, compile_kernels, output_of, print_table, spread, watch_memory
 
-PEERS = {"bank_trees": "Bank, trees", "minirocket": "MiniRocket", "bank_logistic": "Bank, logistic", "small_cnn": "CNN"}
 ABLATIONS = {
     "Statistics": {"data.windows.statistics": ["mean", "std", "min", "max"]},
     "A fixed bank, with selection": {"features.rounds": 0},
@@ -29,7 +28,6 @@ ABLATIONS = {
 class Result(NamedTuple):
     score: float
     features: float
-    weights: float
     seconds: float
 
 
@@ -39,16 +37,13 @@ class Bench:
         lines = map(json.loads, Path(options.streams, "baselines.jsonl").read_text().splitlines())
         self.sets = {line["set"]: line for line in lines if line["set"] in (options.only or [line["set"]])}
 
-    def peers(self):
+    def times(self):
         runs = self._runs({})
-        theirs = np.array([[line[peer]["score"] for peer in PEERS] for line in self.sets.values()])
-        rows = []
-        for name, scores, own in zip(self.sets, theirs, runs, strict=True):
-            ours = spread(own[:, 0]), *sizes(np.median(own, axis=0)), f"{own[:, 3].max():.0f}"
-            rows.append((name, *map("{:.3f}".format, scores), *ours))
-        medians = sizes(np.median(np.median(runs, axis=1), axis=0))
-        rows.append(("Mean; median size", *map("{:.3f}".format, theirs.mean(axis=0)), mean_score(runs), *medians, ""))
-        print_table(("Set", *PEERS.values(), "neat-cluster", "Features", "Weights", "Longest run, s"), rows)
+        rows = [
+            (name, f"{np.median(own[:, 1]):.0f}", f"{own[:, 2].max():.0f}")
+            for name, own in zip(self.sets, runs, strict=True)
+        ]
+        print_table(("Set", "Features", "Longest run, s"), rows)
 
     def ablation(self):
         def row(name):
@@ -107,7 +102,7 @@ class Bench:
             seconds = time.perf_counter() - began
             found = json.loads(output_of(command("evaluate", run, test, "--json")))
             features = json.loads((run / "summary.json").read_text())["inputs"]
-        return Result(found["balanced_accuracy"], len(features), found["connections"], seconds)
+        return Result(found["balanced_accuracy"], len(features), seconds)
 
     def _train(self, name, file, run, settings):
         windows = {"size": self.sets[name]["size"], "stride": self.sets[name]["stride"], "recording": "recording"}
@@ -134,14 +129,10 @@ def mean_score(runs):
     return spread(runs[..., 0].mean(axis=0))
 
 
-def sizes(result):
-    return f"{Result(*result).features:.0f}", f"{Result(*result).weights:,.0f}"
-
-
 if __name__ == "__main__":
     parser = argument_parser(__doc__)
     parser.add_argument("streams")
-    parser.add_argument("question", choices=["peers", "ablation", "race", "growth"])
+    parser.add_argument("question", choices=["times", "ablation", "race", "growth"])
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--only", nargs="+", metavar="SET")
     parser.add_argument("--variants", nargs="+", choices=ABLATIONS)
