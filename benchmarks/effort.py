@@ -27,7 +27,12 @@ from neat_core.evaluator import ThreadEvaluator
 from neat_core.supervised.folds import open_search
 from neat_core.supervised.warm_up import warm_up
 
-STREAM_PEERS = {"bank_trees": "Bank, trees", "minirocket": "MiniRocket", "bank_logistic": "Bank, logistic", "small_cnn": "CNN"}
+STREAM_PEERS = {
+    "bank_trees": "Bank, trees",
+    "minirocket": "MiniRocket",
+    "bank_logistic": "Bank, logistic",
+    "small_cnn": "CNN",
+}
 TABLE_PEERS = {"logistic": "Logistic", "mlp100": "MLP 100", "boosting": "Boosting"}
 
 
@@ -115,7 +120,9 @@ def tabulate(options, sets):
 
 
 def against_peers(kind, lines, score, weights):
-    name, peers, dense = {"streams": ("set", STREAM_PEERS, "small_cnn"), "tables": ("table", TABLE_PEERS, "mlp100")}[kind]
+    name, peers, dense = {"streams": ("set", STREAM_PEERS, "small_cnn"), "tables": ("table", TABLE_PEERS, "mlp100")}[
+        kind
+    ]
     best = [max(entry["score"] for entry in line.values() if isinstance(entry, dict)) for line in lines]
     theirs = np.column_stack([[[line[peer]["score"] for peer in peers] for line in lines], best])
     rows = [

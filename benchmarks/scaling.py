@@ -13,7 +13,7 @@ from benchmarks.stream_runs import reading_of
 
 WORKWEAR = {"preset": "workwear", "data.test_share": 0, "evolution.generations": 30, "baselines": False}
 CORES = 16, 64, 256
-EFFORTS = {150: (16, 64), 2000: (256,)}
+EFFORTS = {150: (16, 64), 4000: (256,)}
 REPEATS = 3
 
 

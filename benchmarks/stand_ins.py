@@ -5,6 +5,7 @@ the workers, with a thread for each. It shares the machine with the driver, and 
 """
 
 import pickle
+import threading
 import time
 from functools import cache, partial
 from pathlib import Path
@@ -50,6 +51,7 @@ class Recorder:
 
     def __init__(self, evaluator):
         self._evaluator = evaluator
+        self._labelling = threading.Lock()
         self.tape = {}
 
     def __getattr__(self, name):
@@ -94,9 +96,10 @@ class Recorder:
         return done
 
     def label(self, run, panels):
-        if "labels" not in self.tape:
-            one_a_fold = {_fold_key(each): [each] for panel in panels for each in panel}
-            self.tape["labels"] = dict(zip(one_a_fold, run(list(one_a_fold.values())), strict=True))
+        with self._labelling:  # two steps are under way at once
+            known = self.tape.setdefault("labels", {})
+            new = {_fold_key(each): [each] for panel in panels for each in panel if _fold_key(each) not in known}
+            known |= zip(new, run(list(new.values())), strict=True)
         return [Done(result, "recorded", seconds) for result, seconds in map(partial(_labelled, self.tape), panels)]
 
     def save(self, path):

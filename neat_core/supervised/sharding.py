@@ -19,7 +19,7 @@ def worthwhile_shards(workers: int, busy_seconds: float) -> int:
 
     A long generation has several for each worker, so that a slow node or a costly genome keeps nobody waiting.
     """
-    waves = busy_seconds / workers / max(SECONDS_A_WAVE, 10 * workers * DRIVER_SECONDS_A_SHARD)
+    waves = busy_seconds / workers / max(SECONDS_A_WAVE, 2.5 * workers * DRIVER_SECONDS_A_SHARD)
     if workers > 1 and waves >= 2:
         return workers * min(int(waves), MOST_WAVES)
     return min(workers, usable_workers(busy_seconds))

@@ -1,14 +1,17 @@
 """The table that the final population learns from: blends of all the subjects' rows, labelled by the teachers."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
 from neat_core.data.dataset import Dataset, Target
 from neat_core.data.splitting import Split
-from neat_core.evaluator import Evaluator, Handle
+from neat_core.evaluator import Done, Evaluator, Handle
+from neat_core.evolution.scheduler import in_background
 from neat_core.evolution.state import State
 from neat_core.settings.schema import Settings
 from neat_core.simd.random import Purpose, generator
@@ -17,7 +20,7 @@ from neat_core.supervised.planning import FEWEST_STEPS, independent_rows
 from neat_core.supervised.preparation import sample_to_learn, validation_weights
 from neat_core.supervised.teaching.blends import Blends, blur
 from neat_core.supervised.teaching.dense import DenseTraining
-from neat_core.supervised.teaching.teachers import KINDS, Sample, Teachers, label, try_out
+from neat_core.supervised.teaching.teachers import KINDS, Labelled, Sample, Teachers, label, try_out
 from neat_core.supervised.teaching.votes import Voice, voices_of
 
 SAMPLE_ROWS = 16_384
@@ -25,7 +28,7 @@ BLENDS, MOST_BLENDS_A_ROW = 32_768, 64
 MOST_CELLS = 2**24  # rows × the columns and answers of each
 FEWEST_ROWS = 2048  # even of a table that is wider than that allows
 MOST_PANELS = 1280  # the teachers of a panel add up their answers on one worker, which spares the driver
-TEACHERS_A_WORKER, HELD_BYTES = 8, 2**30  # in one step, whose answers are all held at once
+TEACHERS_A_WORKER, HELD_BYTES = 8, 2**29  # in one step. The answers of two steps are held at once
 DOUBT = 0.5  # a handful of subjects judges the teachers less surely than their many rows suggest
 
 # Evolved features were chosen on these rows, and will be less exact on others. Noise is in deviations.
@@ -73,17 +76,30 @@ class Labelling:
     def share_by_kind(self) -> dict[str, float]:
         return {kind: voice.share for kind, voice in zip(KINDS, self._voices, strict=True)}
 
-    def step(self) -> None:
-        """Hear the next teachers. They are added in order, so the sums do not depend on how many come at once."""
-        workers, teachers = self._evaluator.workers, len(self.teachers)
+    def hear(self) -> Iterator[None]:
+        """Yield after each step. Teachers are added in order, so the sums do not depend on how many come at once."""
+        steps = self._steps()
+        under_way = deque(islice(steps, 1))
+        while under_way:
+            under_way += islice(steps, 1)  # those who are done with one step go on to the next
+            end, answers = under_way.popleft()
+            for done in answers.result():
+                self._sums += done.result.sums
+                self._shares += done.result.shares
+            self.heard = end
+            yield
+
+    def _steps(self) -> Iterator[tuple[int, Future[list[Done[Labelled]]]]]:
+        """Each is sent as it is taken, and comes with the number of teachers up to its end."""
+        teachers, task = len(self.teachers), partial(label, self._blends, self._voices)
         count = min(teachers, MOST_PANELS)
-        waves = max(min(HELD_BYTES // (workers * self._sums.nbytes), TEACHERS_A_WORKER * count // teachers), 1)
-        waiting = [cut for panel in range(count + 1) if (cut := teachers * panel // count) >= self.heard]
-        panels = [self.teachers[first:end] for first, end in pairwise(waiting[: waves * workers + 1])]
-        for done in self._evaluator.map(partial(label, self._blends, self._voices), self._shared, panels):
-            self._sums += done.result.sums
-            self._shares += done.result.shares
-        self.heard += sum(map(len, panels))
+        cuts = [cut for panel in range(count + 1) if (cut := teachers * panel // count) >= self.heard]
+        while len(cuts) > 1:
+            workers = self._evaluator.workers
+            waves = max(min(HELD_BYTES // (workers * self._sums.nbytes), TEACHERS_A_WORKER * count // teachers), 1)
+            own, cuts = cuts[: waves * workers + 1], cuts[waves * workers :]
+            panels = [self.teachers[first:end] for first, end in pairwise(own)]
+            yield own[-1], in_background(self._evaluator.map, task, self._shared, panels)
 
     def table(self) -> Dataset:
         dataset, scale = self._dataset, self._sample.scale

@@ -66,8 +66,7 @@ class Student:
         teachers = len(labelling.teachers)
         if saved:
             labelling.restore(part_of(saved, "labels"))
-        while labelling.heard < teachers:
-            labelling.step()
+        for _ in labelling.hear():
             watcher.advanced(Progress(labelling.heard, teachers), within("labels", labelling.state()))
 
         real_rows = independent_rows(len(self._rows), self._dataset.subjects_among(self._rows))

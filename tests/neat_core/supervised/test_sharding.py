@@ -24,7 +24,7 @@ def plan_of(steps):
 
 @pytest.mark.parametrize(
     ("workers", "busy_seconds", "shards"),
-    [(1, 9, 1), (2, 0, 2), (256, 0.051, 10), (256, 99, 256), (256, 2900, 2048), (2, 1.6, 6)],
+    [(1, 9, 1), (2, 0, 2), (256, 0.051, 10), (256, 99, 256), (256, 300, 768), (256, 2900, 2048), (2, 1.6, 6)],
 )
 def test_a_generation_is_cut_as_fine_as_pays(workers, busy_seconds, shards):
     assert worthwhile_shards(workers, busy_seconds) == shards
