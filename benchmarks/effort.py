@@ -114,6 +114,8 @@ def tabulate(options, sets):
         print_table((kind.capitalize(), *(f"Effort {effort}" for effort in options.efforts)), rows)
 
     keys = [key for key in sets if found[*key, options.efforts[0], options.seeds[0]]["has_subjects"]]
+    if not keys:
+        return
     pairs = np.stack([figures(key, keys)[0].mean(axis=1) for key in ("printed", "score")], axis=1)
     named = zip([*(f"{name} ({kind})" for kind, name in keys), "Mean"], [*pairs, pairs.mean(axis=0)], strict=True)
     print_table(("Set", "Printed", "Final model, on the test part"), ((n, *map("{:.3f}".format, p)) for n, p in named))
