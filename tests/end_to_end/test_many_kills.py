@@ -31,8 +31,9 @@ def test_a_run_with_folds_and_evolved_features_ends_with_the_same_bytes_through_
     seconds = time.monotonic() - began
 
     chance, kills, runs = random.Random(0), Counter(), 0
-    while kills.total() < KILLS:
+    while kills.total() < KILLS or not (kills["features"] and kills["generations"] and kills["teaching"]):
         runs += 1
+        assert kills.total() < 3 * KILLS, f"some phase is never hit: {kills}"
         folder, status, longest = RunFolder(tmp_path / f"run{runs}"), None, seconds / 10
         while status != 0:
             workers = {"cluster.workers": chance.randint(1, 4)}
@@ -48,4 +49,3 @@ def test_a_run_with_folds_and_evolved_features_ends_with_the_same_bytes_through_
         assert model_of(folder.path) == model_of(tmp_path / "unbroken"), f"run {runs}"
         assert folder.report.exists()
     print(f"{runs} runs, killed in: {dict(kills)}")
-    assert kills["features"] and kills["generations"] and kills["teaching"]
