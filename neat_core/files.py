@@ -17,7 +17,10 @@ _OWN_NAMES = {
         "job.yaml", "start.json", "balance.json", "metrics.jsonl", "checkpoints", "model.json", "cppn.json",
         "front", "summary.json", "timeline.json", "report.html", "report-charts",
     ),
-    "study.lock": ("study.yaml", "plan.json", "failures.json", "usage.json", "results.csv", "report.html", "report-charts"),
+    "study.lock": (
+        *("study.yaml", "plan.json", "failures.json", "usage.json"),
+        *("results.csv", "report.html", "report-charts"),
+    ),
 }  # fmt: skip
 # Windows cannot open a folder, and CIFS and some others cannot sync one.
 _CANNOT_SYNC_FOLDERS = errno.EACCES, errno.EINVAL, errno.EBADF, errno.ENOSYS, errno.ENOTSUP
