@@ -122,9 +122,7 @@ def tabulate(options, sets):
 
 
 def against_peers(kind, lines, score, weights):
-    name, peers, dense = {"streams": ("set", STREAM_PEERS, "small_cnn"), "tables": ("table", TABLE_PEERS, "mlp100")}[
-        kind
-    ]
+    name, peers, dense = ("set", STREAM_PEERS, "small_cnn") if kind == "streams" else ("table", TABLE_PEERS, "mlp100")
     best = [max(entry["score"] for entry in line.values() if isinstance(entry, dict)) for line in lines]
     theirs = np.column_stack([[[line[peer]["score"] for peer in peers] for line in lines], best])
     rows = [

@@ -18,8 +18,7 @@ _OWN_NAMES = {
         "front", "summary.json", "timeline.json", "report.html", "report-charts",
     ),
     "study.lock": (
-        *("study.yaml", "plan.json", "failures.json", "usage.json"),
-        *("results.csv", "report.html", "report-charts"),
+        "study.yaml", "plan.json", "failures.json", "usage.json", "results.csv", "report.html", "report-charts",
     ),
 }  # fmt: skip
 # Windows cannot open a folder, and CIFS and some others cannot sync one.
