@@ -41,6 +41,7 @@ def drive(run: Run, data: RunData, evaluator: Evaluator, baselines: Baselines | 
     if data.dataset.signal is not None and table.dataset.recipe.features and not saved:
         count = counted(len(table.dataset.recipe.features.by_name), "feature")
         run.display.note(f"Evolved {'features for each fold' if data.split.folds else count} on the training windows.")
+    del saved  # a copy of the population
     balance = table.prepared.balance_report
     write_json(run.folder.balance, balance)
     if "outcome" in balance:

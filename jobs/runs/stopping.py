@@ -9,7 +9,8 @@ from typing import Any
 
 from cluster.environment import STOP_SIGNALS
 from jobs.errors import Stopped
-from neat_core.evolution.scheduler import POLL_SECONDS, in_background
+from neat_core.evolution.scheduler import POLL_SECONDS
+from neat_core.threads import Threads
 
 
 class Stop:
@@ -65,14 +66,15 @@ class StoppableEvaluator:
     def __init__(self, evaluator: Any, stop: Stop) -> None:
         self._evaluator = evaluator
         self._stop = stop
+        self._threads = Threads()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._evaluator, name)
 
     def map(self, *arguments: Any) -> Any:
         self._stop.check()
-        return self._stop.wait_for(in_background(self._evaluator.map, *arguments)).result()
+        return self._stop.wait_for(self._threads.submit(self._evaluator.map, *arguments)).result()
 
     def submit(self, *arguments: Any) -> Any:
         self._stop.check()
-        return self._stop.wait_for(in_background(self._evaluator.submit, *arguments)).result()
+        return self._stop.wait_for(self._threads.submit(self._evaluator.submit, *arguments)).result()

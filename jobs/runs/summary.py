@@ -29,7 +29,6 @@ from neat_core.evaluation.excerpt import excerpt
 from neat_core.evaluation.held_out import HeldOut
 from neat_core.evaluation.scores import main_score
 from neat_core.evolution.loop import Search
-from neat_core.evolution.scheduler import in_background
 from neat_core.integer.costs import cost_of
 from neat_core.integer.program import Program
 from neat_core.model.model import Model
@@ -37,6 +36,7 @@ from neat_core.supervised.adaptation import Adaptation
 from neat_core.supervised.finishing import FrontPoint
 from neat_core.supervised.folds import Folds
 from neat_core.supervised.learner import Learner
+from neat_core.threads import in_background
 
 Baselines = Callable[[Dataset, Split, int], dict[str, Baseline]]
 

@@ -17,8 +17,8 @@ from jobs.job import Job
 from jobs.runs.display import Display
 from jobs.runs.stopping import Stop, on_signals
 from neat_core.evaluator import Evaluator
-from neat_core.evolution.scheduler import in_background
 from neat_core.supervised.warm_up import is_cold, warm_up
+from neat_core.threads import in_background
 
 COMPILING = "Compiling the kernels for this CPU. That takes up to a minute, and happens only once."
 

@@ -11,13 +11,13 @@ from neat_core.evolution.breeding import breed, first_population
 from neat_core.evolution.innovation import Innovations
 from neat_core.evolution.memory import MemoryRates, first_memory, mutate_memory
 from neat_core.evolution.mutation import Alleles, MutationRates
-from neat_core.evolution.scheduler import in_background
 from neat_core.evolution.species import SPECIES, Speciation, aged, offspring_shares, speciate
 from neat_core.evolution.state import State, population_from, population_state
 from neat_core.genome.arrays import Population, joined
 from neat_core.settings.schema import MutationSettings, NetworkSettings, Settings
 from neat_core.simd.activations import ACTIVATION_NAMES
 from neat_core.simd.random import Purpose, generator, genome_seeds
+from neat_core.threads import Threads
 
 MAX_FIRST_GENES = 200_000_000
 GENES_A_THREAD = 50_000  # fewer are bred sooner than a thread starts
@@ -64,6 +64,7 @@ class Evolution:
         self._alleles = alleles_of(settings.network)
         self._rates = rates_of(settings.mutation)
         self._innovations = Innovations()
+        self._breeders = Threads()
         self._speciation = Speciation(np.zeros(0, SPECIES), np.nan, 0)
         hidden = 2 * inputs if start.hidden == "twice_inputs" else start.hidden
         possible_links = (inputs + outputs) * hidden if hidden else inputs * outputs
@@ -126,7 +127,7 @@ class Evolution:
         work = len(parents.links) + GENES_A_CHILD * parents.size
         parts = min(threads, max(work // GENES_A_THREAD, 1), parents.size)
         own, *others = pairwise(parents.size * part // parts for part in range(parts + 1))
-        litters = [in_background(litter, *each) for each in others]
+        litters = [self._breeders.submit(litter, *each) for each in others]
         children = joined([litter(*own), *(each.result() for each in litters)]) if others else litter(*own)
         if not settings.network.recurrent:
             return children

@@ -1,7 +1,6 @@
 """Many drivers on one evaluator's workers, each on a thread: the runs of a study, or the populations of a run."""
 
 import math
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -9,6 +8,7 @@ from contextlib import closing
 from typing import Any, cast
 
 from neat_core.evaluator import Evaluator
+from neat_core.threads import Threads
 
 DRIVERS_PER_WORKER = 2  # while one driver breeds, another's shard is waiting
 MOST_CONCURRENT = 64  # drivers share the interpreter lock, so more would add nothing
@@ -20,6 +20,7 @@ class Scheduler:
         self._evaluator = evaluator
         self._most = min(fit_in_memory, MOST_CONCURRENT)
         self._at_work = 1
+        self._threads = Threads()
         self.evaluator = cast(Evaluator, _Share(evaluator, self))  # what each driver uses
 
     @property
@@ -39,7 +40,7 @@ class Scheduler:
                 self._at_work = max(min(room, len(at_work) + len(waiting)), 1)
                 while waiting and len(at_work) < room:
                     item = waiting.popleft()
-                    at_work[in_background(function, item)] = item
+                    at_work[self._threads.submit(function, item)] = item
                 yield [(at_work.pop(future), future) for future in wait(at_work, POLL_SECONDS, FIRST_COMPLETED).done]
         except KeyboardInterrupt:
             at_work.clear()  # they end when the evaluator closes
@@ -68,17 +69,3 @@ class _Share:
     @property
     def workers(self) -> int:
         return self._scheduler.workers_each
-
-
-def in_background[Result](function: Callable[..., Result], *arguments: Any) -> Future[Result]:
-    """On a thread that can be abandoned. A pool's threads would hold up the exit."""
-    outcome: Future[Result] = Future()
-
-    def call() -> None:
-        try:
-            outcome.set_result(function(*arguments))
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=call, daemon=True).start()
-    return outcome

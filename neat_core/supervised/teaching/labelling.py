@@ -11,7 +11,6 @@ import numpy as np
 from neat_core.data.dataset import Dataset, Target
 from neat_core.data.splitting import Split
 from neat_core.evaluator import Done, Evaluator, Handle
-from neat_core.evolution.scheduler import in_background
 from neat_core.evolution.state import State
 from neat_core.settings.schema import Settings
 from neat_core.simd.random import Purpose, generator
@@ -22,6 +21,7 @@ from neat_core.supervised.teaching.blends import Blends, blur
 from neat_core.supervised.teaching.dense import DenseTraining
 from neat_core.supervised.teaching.teachers import KINDS, Labelled, Sample, Teachers, label, try_out
 from neat_core.supervised.teaching.votes import Voice, voices_of
+from neat_core.threads import in_background
 
 SAMPLE_ROWS = 16_384
 BLENDS, MOST_BLENDS_A_ROW = 32_768, 64

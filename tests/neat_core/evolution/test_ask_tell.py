@@ -1,8 +1,10 @@
+import threading
+
 import numpy as np
 import pytest
 
 from neat_core.errors import InputError
-from neat_core.evolution import innovation
+from neat_core.evolution import ask_tell, innovation
 from neat_core.evolution.ask_tell import Evolution
 from neat_core.simd.activations import ACTIVATION_NAMES
 from tests.genomes import RESTLESS, assert_valid, each, settings
@@ -32,6 +34,16 @@ def test_every_generation_has_exactly_its_size_of_valid_genomes(kind, size, hidd
         for one in each(population):
             assert_valid(one)
         evolution.tell(population, FITNESS[kind](random, size))
+
+
+def test_every_generation_is_bred_on_the_same_threads(monkeypatch):
+    breed, threads = ask_tell.breed, set()
+    monkeypatch.setattr(ask_tell, "GENES_A_THREAD", 1)
+    monkeypatch.setattr(ask_tell, "breed", lambda *given: threads.add(threading.current_thread()) or breed(*given))
+    evolution = evolution_of(30)
+    for _ in range(20):
+        evolution.tell(evolution.ask().population, np.zeros(30), threads=2)
+    assert len(threads) == 2
 
 
 def test_a_pair_of_nodes_has_one_innovation_number_in_every_generation():

@@ -54,3 +54,9 @@ def test_ctrl_c_does_not_wait_for_the_drivers():
     with pytest.raises(KeyboardInterrupt):
         rounds.throw(KeyboardInterrupt)
     released.set()
+
+
+def test_every_round_of_drivers_has_the_same_threads():
+    scheduler = Scheduler(ThreadEvaluator(1))
+    threads = {thread for _ in range(20) for thread in scheduler.map(lambda _: threading.current_thread(), range(5))}
+    assert len(threads) <= 2

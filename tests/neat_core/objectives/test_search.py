@@ -1,5 +1,6 @@
 import importlib
 import math
+import pickle
 import shutil
 import threading
 import traceback
@@ -139,6 +140,14 @@ def test_ask_and_tell_keep_the_best_network_told_of():
         told += fitness
     assert search.generation == 5
     assert search.best([1, 1])[0] == search.best_fitness == np.nanmax(told)
+
+
+def test_a_pickled_search_goes_on_as_the_original_does():
+    search = Search(2, 1, population=20)
+    searches = search, pickle.loads(pickle.dumps(search))
+    for own in searches * 3:
+        own.tell([network([1, 1])[0] for network in own.ask()])
+    assert searches[0].best_fitness == searches[1].best_fitness > -math.inf
 
 
 def test_tell_needs_a_fitness_for_every_network():
