@@ -106,10 +106,6 @@ def tabulate(options, sets):
         rows.append(("Mean", *map(spread, score.mean(axis=1))))
         rows.append(("Median weights", *(f"{np.median(own.mean(axis=1)):.0f}" for own in weights)))
         rows.append(("Core-seconds a run, first seed", *(f"{own[:, 0].mean():.0f}" for own in seconds)))
-        if kind == "tables":
-            mlps = np.array([sets[key][-1]["mlp100"]["size"] for key in keys])
-            ratios = (np.median(mlps / own.mean(axis=1)) for own in weights)
-            rows.append(("Median times fewer than the MLP", *map("{:.1f}".format, ratios)))
         against_peers(kind, [sets[key][-1] for key in keys], score[0], weights[0].mean(axis=1))
         print_table((kind.capitalize(), *(f"Effort {effort}" for effort in options.efforts)), rows)
 
@@ -125,11 +121,13 @@ def against_peers(kind, lines, score, weights):
     name, peers, dense = ("set", STREAM_PEERS, "small_cnn") if kind == "streams" else ("table", TABLE_PEERS, "mlp100")
     best = [max(entry["score"] for entry in line.values() if isinstance(entry, dict)) for line in lines]
     theirs = np.column_stack([[[line[peer]["score"] for peer in peers] for line in lines], best])
+    ratios = [line[dense]["size"] for line in lines] / weights
     rows = [
-        (line[name], *map("{:.3f}".format, others), spread(own), f"{size:,.0f}", f"{line[dense]['size'] / size:.1f}")
-        for line, others, own, size in zip(lines, theirs, score, weights, strict=True)
+        (line[name], *map("{:.3f}".format, others), spread(own), f"{size:,.0f}", f"{ratio:.1f}")
+        for line, others, own, size, ratio in zip(lines, theirs, score, weights, ratios, strict=True)
     ]
     rows.append(("Mean", *map("{:.3f}".format, theirs.mean(axis=0)), spread(score.mean(axis=0)), "", ""))
+    rows.append(("Median", *[""] * (len(peers) + 2), f"{np.median(weights):.0f}", f"{np.median(ratios):.1f}"))
     ours = "neat-cluster", "Weights", f"Times fewer than the {peers[dense].split()[0]}"
     print_table((name.capitalize(), *peers.values(), "Best peer", *ours), rows)
 

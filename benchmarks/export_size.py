@@ -54,7 +54,7 @@ def mlp_model(dataset: Dataset, rows: np.ndarray) -> Model:
         mlp.coefs_[1], mlp.intercepts_[1] = -mlp.coefs_[1], -mlp.intercepts_[1]
     inputs = len(encoding.inputs)
     links = [
-        (-1, first_source + source, first_target + target, weight, True)
+        (-1, first_source + source, first_target + target, weight, True, False)
         for weights, first_source, first_target in zip(mlp.coefs_, (0, inputs), (inputs, inputs + HIDDEN), strict=True)
         for (source, target), weight in np.ndenumerate(weights)
     ]

@@ -12,6 +12,7 @@ from neat_core.supervised.shards import STAGES, Developed, Plan, Shard
 DRIVER_SECONDS_A_SHARD = 0.0005
 PRODUCTS_A_SECOND = 4e10  # of connections and rows, roughly
 MOST_WAVES, SECONDS_A_WAVE = 8, 0.25
+DRIVERS_SHARE_OF_A_WAVE = 0.4  # at most, or it would fall behind the workers
 
 
 def worthwhile_shards(workers: int, busy_seconds: float) -> int:
@@ -19,7 +20,8 @@ def worthwhile_shards(workers: int, busy_seconds: float) -> int:
 
     A long generation has several for each worker, so that a slow node or a costly genome keeps nobody waiting.
     """
-    waves = busy_seconds / workers / max(SECONDS_A_WAVE, 2.5 * workers * DRIVER_SECONDS_A_SHARD)
+    shortest_wave = max(SECONDS_A_WAVE, workers * DRIVER_SECONDS_A_SHARD / DRIVERS_SHARE_OF_A_WAVE)
+    waves = busy_seconds / workers / shortest_wave
     if workers > 1 and waves >= 2:
         return workers * min(int(waves), MOST_WAVES)
     return min(workers, usable_workers(busy_seconds))
