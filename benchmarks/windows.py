@@ -48,9 +48,9 @@ def time_the_clock() -> None:
         "a clean clock": partial(stretches_of, clean),
         "a clock that jitters": partial(stretches_of, clean + random.uniform(-4e-4, 4e-4, rows)),
         "shuffled rows": partial(stretches_of, random.permutation(clean)),
-        "one channel to 50 Hz": partial(resampled, signal, 0, 20, rows // 20),
+        "one channel to 50 Hz": partial(resampled, signal, np.arange(0, rows, 20), 20),
     }
-    resampled(signal[:1000], 0, 20, 50)  # imports SciPy
+    resampled(signal[:1000], np.arange(0, 1000, 20), 20)  # imports SciPy
     for name, step in work.items():
         print(f"an hour at 1 kHz, {name}: {seconds_of(step):.2f} s")
 

@@ -10,6 +10,7 @@ from jobs.data_settings import JobData
 from jobs.job import Job
 from jobs.tables.columns import choose_columns
 from jobs.tables.screening import useless_columns
+from jobs.tables.turns import ROWS_JUDGED, refuse_turns
 from neat_core.data.clocks import is_clock_name
 from neat_core.data.dataset import Features
 from neat_core.data.joining import channel_name
@@ -45,6 +46,9 @@ def read_channels(
         own_job = job.model_copy(update={"data": settings})
         rows[sensor], remarks = _read(own, own_job, [*roles, *repeated], _of_sheets(subjects, sheets, own))
         notes += remarks
+        if timeline and timeline.recordings and not data.is_format_1:
+            sheet, in_order = timeline.longest_stretch(own, ROWS_JUDGED)
+            refuse_turns(rows[sensor].take(in_order), sheet.source)
     if not any(features.columns for features in rows.values()):
         raise InputError(" ".join(["No column is left to learn from.", *notes]))
     return timeline.channels(rows) if timeline else rows[""], list(dict.fromkeys(notes))

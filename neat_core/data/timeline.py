@@ -14,6 +14,7 @@ from neat_core.data.joining import channel_name
 from neat_core.data.reading import Sampling
 from neat_core.data.sheet import Sheet
 from neat_core.data.tracks import Timed, Track
+from neat_core.signals.drift import NO_DRIFT
 
 _ON_A_SAMPLE = 0.01  # of a step: nearer than this, a sample is taken as it is
 
@@ -27,15 +28,20 @@ class Recording(NamedTuple):
     @classmethod
     def of(cls, tracks: Sequence[Track], rate: float | None) -> Recording:
         """The time that the tracks have in common. If the fastest has about that rate, its samples stay as they are."""
-        fastest = min((track.stretch for track in tracks), key=lambda stretch: stretch.step)
+        leader = min(tracks, key=lambda track: track.stretch.step)
+        fastest, stretches = leader.stretch, [track.stretch for track in tracks]
         is_kept = rate is None or fastest.has_rate(rate)
         if is_kept and len(tracks) == 1:
             return cls(tuple(tracks), fastest.samples)
         step = fastest.step if is_kept or rate is None else 1 / rate
-        late = max(track.stretch.start for track in tracks) - fastest.start
-        start = fastest.start + ceil(late / fastest.step - _ON_A_SAMPLE) * fastest.step
-        count = max(int((min(track.stretch.end for track in tracks) - start) / step + _ON_A_SAMPLE + 1), 0)
-        return cls(tuple(_placed(track, start, step, count) for track in tracks), count)
+        first = ceil(fastest.places(max(float(each.times(0)) for each in stretches)) - _ON_A_SAMPLE)
+        last = fastest.places(min(float(each.times(each.samples - 1)) for each in stretches))
+        count = max(int((last - first) * fastest.step / step + _ON_A_SAMPLE + 1), 0)
+        placed = [_placed(track, fastest.start + first * fastest.step, step, count) for track in tracks]
+        if any(each.drift is not NO_DRIFT for each in stretches):
+            leader = next(track for track in placed if track.stretch is fastest)
+            placed = [track if track is leader else track._replace(leader=leader) for track in placed]
+        return cls(tuple(placed), count)
 
     @property
     def step(self) -> float:
@@ -98,6 +104,11 @@ class Timeline:
                     channel[samples] = track.signal(cells[rows], samples.stop - samples.start)
         return Features(columns, values)
 
+    def longest_stretch(self, sheets: Sequence[Sheet], most: int) -> tuple[Sheet, np.ndarray]:
+        """Its sheet, and its first rows in the order of time, counted through all these sheets."""
+        track, rows, _ = max(self._parts(sheets), key=lambda part: len(part[0].stretch.rows))
+        return track.source.sheet, rows.start + np.asarray(track.stretch.rows[:most])
+
     def _parts(self, sheets: Sequence[Sheet]) -> Iterator[tuple[Track, slice, slice]]:
         """For each recording its first track in these sheets, the rows of that track's sheet, and its samples."""
         offsets = dict(zip(sheets, accumulate(map(len, sheets), initial=0), strict=False))
@@ -112,7 +123,7 @@ class Timeline:
 def _are_unchanged(parts: Sequence[tuple[Track, slice, slice]], rows: int) -> bool:
     for track, sheet_rows, samples in parts:
         own = track.stretch.rows
-        if track.first or track.pace != 1 or len(track.stretch.missing) or not isinstance(own, range):
+        if track.first or track.is_resampled or len(track.stretch.missing) or not isinstance(own, range):
             return False
         if sheet_rows.start + own.start != samples.start:
             return False

@@ -43,26 +43,30 @@ class Track(NamedTuple):
     group_row: int
     first: float = 0
     pace: float = 1
+    leader: Track | None = None  # where joined sensors drift, the one whose times the others follow
 
     @property
     def is_resampled(self) -> bool:
-        return self.pace != 1 or self.first % 1 != 0
+        return self.pace != 1 or self.first % 1 != 0 or self.leader is not None
+
+    def places(self, samples: np.ndarray) -> np.ndarray:
+        return self.stretch.places(self.leader.times(samples)) if self.leader else self.first + self.pace * samples
 
     def rows(self, samples: np.ndarray) -> np.ndarray:
         """The sheet's row nearest to each of the recording's samples. A missing one has the row before."""
-        places = np.rint(self.first + self.pace * samples).astype(np.int64).clip(0, self.stretch.samples - 1)
+        places = np.rint(self.places(samples)).astype(np.int64).clip(0, self.stretch.samples - 1)
         missing = self.stretch.missing + np.arange(len(self.stretch.missing))
         return rows_at(self.stretch.rows, np.maximum(places - missing.searchsorted(places, side="right"), 0))
 
     def times(self, samples: np.ndarray) -> np.ndarray:
-        return self.stretch.start + (self.first + self.pace * samples) * self.stretch.step
+        return self.stretch.times(self.places(samples))
 
     def signal(self, column: np.ndarray, count: int) -> np.ndarray:
         signal = picked(column, self.stretch.rows)
         if len(self.stretch.missing):
             signal = np.insert(signal, self.stretch.missing, np.nan)
         if self.is_resampled:
-            return resampled(signal, self.first, self.pace, count)
+            return resampled(signal, self.places(np.arange(count)), self.pace)
         return signal[int(self.first) :][:count]
 
 

@@ -11,17 +11,16 @@ _PASS_BAND = 0.8  # of the highest frequency that the new rate can hold; at that
 _SETTLING = 32  # new samples, within which the filter forgets how it began
 
 
-def resampled(signal: np.ndarray, first: float, pace: float, count: int) -> np.ndarray:
-    """The signal at the places `first`, `first + pace` and so on, without what is too fast for them.
+def resampled(signal: np.ndarray, places: np.ndarray, pace: float) -> np.ndarray:
+    """The signal at places that are about `pace` apart, without what is too fast for them.
 
     A place with no sample near it is a gap.
     """
     from scipy import ndimage  # slow to import, and most data needs no resampling
 
-    places = first + pace * np.arange(count)
     known = np.flatnonzero(~np.isnan(signal))
     if not len(known):
-        return np.full(count, np.nan, signal.dtype)
+        return np.full(len(places), np.nan, signal.dtype)
     origin = float(signal[known[0]])  # so that a constant stays constant, and an offset costs no digits
     bridged = np.interp(np.arange(len(signal)), known, signal[known].astype(np.float64) - origin)
     if pace > 1 + SAME_RATE:

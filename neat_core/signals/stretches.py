@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from neat_core.signals.drift import NO_DRIFT, Drift, drift_of
 from neat_core.signals.ordering import Rows, ordered_runs, picked, usual_step, without_overtaking
 
 Break = Literal["hole", "reset", "rate change"]
@@ -29,6 +30,7 @@ class Stretch(NamedTuple):
     missing: np.ndarray = NONE_MISSING  # for each missing sample, the place in `rows` of the one after it
     doubt: float = 0.0  # how far off `step` may be, as a share
     after: Break | None = None
+    drift: Drift = NO_DRIFT
 
     @property
     def samples(self) -> int:
@@ -37,6 +39,13 @@ class Stretch(NamedTuple):
     @property
     def end(self) -> float:
         return self.start + (self.samples - 1) * self.step
+
+    def times(self, places: np.ndarray | float) -> np.ndarray:
+        """Unlike `start` and `end`, these follow the drift."""
+        return self.start + self.drift.steps_until(places) * self.step
+
+    def places(self, times: np.ndarray | float) -> np.ndarray:
+        return self.drift.places_after((times - self.start) / self.step)
 
     def has_rate(self, rate: float) -> bool:
         return not abs(rate * self.step - 1) > SAME_RATE + self.doubt  # so an unknown step fits any rate
@@ -49,7 +58,10 @@ def stretches_of(stamps: np.ndarray, per_second: float | None = None) -> list[St
         return [Stretch(range(len(stamps)), stamps.sum(), np.nan)]
     least, most = steps.min(), steps.max()
     if least > 0 and most < 1.001 * least:  # a clean clock is worth a short cut
-        return [Stretch(range(len(stamps)), stamps[0], (stamps[-1] - stamps[0]) / len(steps))]
+        start, step = stamps[0], (stamps[-1] - stamps[0]) / len(steps)
+        can_drift = (most - least) * len(steps) > step
+        drift = drift_of(stamps, np.arange(len(stamps)), start, step) if can_drift else NO_DRIFT
+        return [Stretch(range(len(stamps)), start, step, drift=drift)]
     if least > most / 2:  # and so is one that only jitters
         stretch = _fitted(range(len(stamps)), stamps, np.arange(len(stamps)))
         if stretch.doubt * len(steps) < 1:
@@ -83,7 +95,9 @@ def _fitted(rows: Rows, times: np.ndarray, places: np.ndarray) -> Stretch:
     since = times - times[0]
     step = (since[half:].mean() - since[:half].mean()) / (places[half:].mean() - places[:half].mean())
     strays = since - places * step
-    return Stretch(rows, times[0] + strays.mean(), step, doubt=2 * np.ptp(strays) / since[-1])
+    start, spread = times[0] + strays.mean(), np.ptp(strays)
+    drift = drift_of(times, places, start, step) if spread > step else NO_DRIFT
+    return Stretch(rows, start, step, doubt=2 * spread / since[-1], drift=drift)
 
 
 def _steady(times: np.ndarray, rows: Rows, after: Break | None, pause: float) -> Iterator[Stretch]:

@@ -126,6 +126,45 @@ def test_sensors_at_different_rates_and_starts_are_brought_to_one_clock(tmp_path
         predicted(model, [tmp_path])
 
 
+@pytest.mark.parametrize("jitter", [0, 0.004])
+@pytest.mark.parametrize(("fast_wander", "slow_wander"), [(0.01, 0), (0, 0.01), (0.01, -0.01), (0.0004, 0)])
+def test_sensors_whose_rates_wander_stay_aligned_by_their_clocks(fast_wander, slow_wander, jitter, tmp_path):
+    """Each measures the time itself. Evenly spaced, they would be up to two seconds apart."""
+    for sensor, rate, wander in ("fast", 50, fast_wander), ("slow", 20, slow_wander):
+        steps = 1 + wander * np.cos(np.linspace(0, np.pi, 600 * rate))
+        seconds = 1 / rate + steps.cumsum() / rate
+        stamps = seconds + np.random.default_rng(rate).uniform(-jitter, jitter, len(seconds))
+        frame = pd.DataFrame({"time_s": stamps, "x": seconds, "label": np.where(seconds // 60 % 2, "yes", "no")})
+        save(frame, tmp_path / f"p1_{sensor}.csv")
+    dataset, notes = read(tmp_path / "{subject}_{sensor}.csv", MEANS, "data.join=sensor", "data.features=[x]")
+    assert len(dataset) > 580
+    assert "break" not in notes
+    np.testing.assert_allclose(*dataset.features.values, atol=0.005)
+
+
+def in_turns(codes, stamps):
+    """An accelerometer and a gyroscope in one table, with a row for each reading."""
+    seconds = np.arange(len(codes)) / 100
+    x = np.where(codes == codes[0], 9.8 + np.sin(3 * seconds), np.cos(2 * seconds))
+    x += np.random.default_rng(0).normal(0, 0.05, len(x))
+    return pd.DataFrame({CLOCK: stamps, "sensorType": codes, "x": x, "label": np.where(seconds < 6, "no", "yes")})
+
+
+@pytest.mark.parametrize("stamps", [np.arange(1200) // 2 / 50, np.arange(1200) / 100], ids=["shared", "own"])
+@pytest.mark.parametrize("turn", [["acc", "gyro"], [1, 4], ["acc", "acc", "gyro"], ["acc"] * 10 + ["gyro"] * 10])
+def test_sensors_that_take_turns_in_one_file_are_not_read_as_one_signal(turn, stamps, tmp_path):
+    path = save(in_turns(np.resize(turn, 1200), stamps), tmp_path / "both.csv")
+    assert "several sensors in turn, which 'sensorType' tells apart" in refusal(path, MEANS)
+    assert names_of(read(path, MEANS, "data.ignore=sensorType")[0]) == ["x_mean"]
+
+
+def test_a_text_that_changes_often_or_with_a_signal_is_no_sensor(tmp_path):
+    frame = recording(rows=2000).assign(x=np.sin(np.arange(2000) / 5))
+    frame = frame.assign(side=np.where(frame.x > 0, "up", "down"), foot=np.resize(["left", "right"], 2000))
+    frame.y += 100 * (frame.side == "up")
+    assert {"side", "foot"} < set(names_of(read(save(frame, tmp_path / "one.csv"), MEANS)[0]))
+
+
 @pytest.mark.parametrize("origin", [0, 1.7e9])
 def test_stretches_in_time_label_the_rows_from_their_start_to_their_end(origin, tmp_path):
     expected, _ = read(people(tmp_path / "labelled"), MEANS)
