@@ -19,7 +19,7 @@ def words(key: str) -> str:
 
 
 def figures(by_name: Mapping[str, float | None]) -> str:
-    return ", ".join(f"{words(name)} {value:.4f}" for name, value in by_name.items() if value is not None)
+    return ", ".join(f"{words(name)} {value:z.4f}" for name, value in by_name.items() if value is not None)
 
 
 def warnings_in(notes: Iterable[str]) -> list[str]:

@@ -7,6 +7,7 @@ import typer
 
 from jobs.commands.options import AnswerOverrides, Force, Integer, ModelPath
 from neat_core.errors import InputError
+from neat_core.names import counted
 
 if TYPE_CHECKING:
     from jobs.export.self_test import SelfTest
@@ -61,7 +62,7 @@ def export(
     for path, content in files.items():
         _write(path, content)
     needed, columns = len(loaded.used_columns), len(loaded.encoding.columns)
-    print(f"Wrote {out}: {loaded.connections:,} connections, reading {needed:,} of {columns:,} features.")
+    print(f"Wrote {out}: {counted(loaded.connections, 'connection')}, reading {needed:,} of {columns:,} features.")
     if integer:
         print(*integer_lines(Program.of(loaded)), sep="\n")
     elif form == Format.c:

@@ -87,7 +87,7 @@ def _progress_facts(tally: Tally, limits: EvolutionSettings, last: bool) -> Iter
     if "populations" in line:
         yield counted(line["populations"], "population")
     yield best_figures(line["best_fitness"], line["validation_loss"], line.get("champion_fitness"))
-    yield f"{line['champion_connections']} connections"
+    yield counted(line["champion_connections"], "connection")
     yield f"{line['species']} species"
     yield f"{tally.seconds_per_generation:.3g} s each"
     if not last:

@@ -28,7 +28,7 @@ from neat_core.evolution.state import State
 from neat_core.names import counted
 from neat_core.supervised.folds import open_search
 
-IDLE_AFTER_SECONDS = 10  # long enough for the workers' start not to count
+IDLE_AFTER_SECONDS = 10
 IDLE_BELOW = 0.5
 
 
@@ -118,7 +118,7 @@ class _Journal:
 
 
 def _evolve(run: Run, loop: Search, journal: _Journal, tally: Tally) -> None:
-    on_these_workers = Tally()
+    on_these_workers, first = Tally(), loop.generation + 1
     told_idle = run.job.evolution.effort > 1  # then the workers are there for the teaching
     ended = loop.stop_reason is not None
     while not ended:
@@ -131,7 +131,8 @@ def _evolve(run: Run, loop: Search, journal: _Journal, tally: Tally) -> None:
         if journal.checkpoint_is_due(run.job.checkpoint.seconds):
             journal.checkpoint()
         tally.add(line)
-        on_these_workers.add(line)
+        if line["generation"] > first:  # which waits for the workers to start
+            on_these_workers.add(line)
         ended = loop.stop_reason is not None
         run.display.progress(tally, run.job.evolution, last=ended)
         if not told_idle and (advice := idle_advice(on_these_workers)):

@@ -22,7 +22,7 @@ _CAVEATS = {
 
 def describe_summary(summary: Summary, folder: RunFolder) -> str:
     took = duration(summary["timings"].get("seconds", 0))
-    ended = f"Ended after {summary['generations']} generations in {took}: {summary['stop_reason']}."
+    ended = f"Ended after {counted(summary['generations'], 'generation')} in {took}: {summary['stop_reason']}."
     if "teaching" in summary:
         ended += f" Teaching and scoring took {duration(summary['timings']['finish_seconds'])} more."
     result = _objective_result(summary) if "objective" in summary else _table_result(summary, folder)
@@ -30,7 +30,7 @@ def describe_summary(summary: Summary, folder: RunFolder) -> str:
 
 
 def describe_scores(scores: Scores, connections: int, remarks: Iterable[str]) -> str:
-    title = f"A model of {connections} connections, on {scores['rows']:,} rows:\n"
+    title = f"A model of {counted(connections, 'connection')}, on {scores['rows']:,} rows:\n"
     return "\n".join([title, *_score_table("", {"all": scores}), "", *remarks, *_breakdown(scores)])
 
 
@@ -49,7 +49,7 @@ def interval_words(interval: ScoreInterval | None) -> str:
 
 def _objective_result(summary: Summary) -> Iterator[str]:
     scores = summary["scores"]["test"]
-    yield f"The network has {summary['connections']} connections."
+    yield f"The network has {counted(summary['connections'], 'connection')}."
     yield f"Its mean fitness on {counted(scores['trials'], 'fresh trial')} is {cell_text(scores['fitness'])}."
 
 
@@ -101,11 +101,12 @@ def _differences(summary: Summary) -> Iterator[str]:
 def _size(summary: Summary) -> Iterator[str]:
     needed, unused = summary.get("channels", summary["inputs"]), summary["unused_inputs"]
     share = f"{len(needed)} of {len(needed) + len(unused)}"
+    size = counted(summary["connections"], "connection")
     if "channels" not in summary:
-        yield f"The model has {summary['connections']} connections and needs {share} columns."
+        yield f"The model has {size} and needs {share} columns."
         return
     features = counted(len(summary["inputs"]), "feature")
-    yield f"The model has {summary['connections']} connections and computes {features} from {share} channels."
+    yield f"The model has {size} and computes {features} from {share} channels."
     if unused:
         yield f"It does not need {listed(unused, most=50)}."
 

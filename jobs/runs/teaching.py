@@ -11,6 +11,7 @@ from jobs.runs.usage import MeteredEvaluator, UsageFile
 from jobs.storage import checkpoints
 from jobs.storage.ending import ending_settings
 from neat_core.evolution.state import State, text_from, text_state
+from neat_core.names import counted
 from neat_core.supervised.finishing import Outcome
 from neat_core.supervised.folds import Folds
 from neat_core.supervised.teaching.watcher import Progress, Watcher
@@ -67,4 +68,4 @@ def _facts(progress: Progress) -> list[str]:
     if not progress.generation:
         return [f"final network, teachers {progress.teachers_heard}/{progress.teachers}"]
     generation = f"final network, generation {progress.generation}/{progress.generations}"
-    return [generation, f"{progress.connections} connections"]
+    return [generation, counted(progress.connections, "connection")]

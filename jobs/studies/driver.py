@@ -25,6 +25,7 @@ from jobs.studies.sharing import SharedWorkers, TableHandle
 from jobs.text import duration, figures
 from neat_core.errors import InputError
 from neat_core.evaluation.scores import main_key, main_score
+from neat_core.names import counted
 from neat_core.settings.schema import EvolutionSettings
 
 QUIET_SECONDS = 30  # the longest that the user goes without a line
@@ -98,9 +99,10 @@ class StudyDriver:
     def _break_silence(self) -> None:
         if self._at_work and time.monotonic() - self._spoke_at >= QUIET_SECONDS:
             generations = [display.generation for display in self._at_work.copy().values()]
+            least, most = min(generations), max(generations)
             self._say(
                 f"{self._ended}/{self._total} after {duration(time.monotonic() - self._began)}, "
-                f"{len(generations)} at work, in generations {min(generations)} to {max(generations)}"
+                f"{len(generations)} at work, in generation{f's {least} to' if least < most else ''} {most}"
             )
 
     def _say(self, text: str) -> None:
@@ -131,4 +133,5 @@ def _describe(summary: Summary) -> str:
     part = summary["scored_on"]
     scores = summary["scores"][part]
     score = figures({main_key(scores): main_score(scores)})
-    return f"{part} {score}, {summary['connections']} connections, {summary['generations']} generations"
+    size, age = counted(summary["connections"], "connection"), counted(summary["generations"], "generation")
+    return f"{part} {score}, {size}, {age}"

@@ -49,8 +49,8 @@ def read_status(folder: StudyFolder) -> StudyStatus:
         },
         "usage": read_json(folder.usage),
         "failures": folder.read_failures(),
-        "scores": {finding.target: {finding.key: finding.leader.mean} for finding in findings},
-        "intervals": {finding.target: finding.leader.interval for finding in findings},
+        "scores": {finding.target: {finding.key: finding.quoted.mean} for finding in findings},
+        "intervals": {finding.target: finding.quoted.interval for finding in findings},
         "warnings": list(dict.fromkeys(warning for finding in findings for warning in finding.warnings)),
     }
 

@@ -12,6 +12,7 @@ from neat_core.evolution.metrics import Metrics, Work, finite
 from neat_core.evolution.problem import Problem, Scored
 from neat_core.evolution.state import State
 from neat_core.machine import usable_cores
+from neat_core.names import counted
 from neat_core.settings.schema import Settings
 
 
@@ -81,9 +82,9 @@ class Loop[AnyProblem: Problem](Search):
         if reached := self.problem.target_reached():
             return reached
         if self.generation >= limits.generations:
-            return f"it reached {limits.generations} generations"
+            return f"it reached {counted(limits.generations, 'generation')}"
         if limits.patience is not None and self.generation - self._improved_at >= limits.patience:
-            return f"nothing improved for {limits.patience} generations"
+            return f"nothing improved for {counted(limits.patience, 'generation')}"
         if limits.seconds is not None and self._seconds >= limits.seconds:
             return f"it used its {limits.seconds:g} seconds"
         return None

@@ -21,7 +21,11 @@ class Scheduler:
         self._most = min(fit_in_memory, MOST_CONCURRENT)
         self._at_work = 1
         self._threads = Threads()
-        self.evaluator = cast(Evaluator, _Share(evaluator, self))  # what each driver uses
+
+    @property
+    def evaluator(self) -> Evaluator:
+        """What each driver uses. Kept here, it would make a cycle, and the threads would outlast the search."""
+        return cast(Evaluator, _Share(self._evaluator, self))
 
     @property
     def workers_each(self) -> int:

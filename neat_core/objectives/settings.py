@@ -52,6 +52,8 @@ def check_applicable(settings: Settings) -> None:
             "A fitness function gives no gradients, so training.steps must be 0. "
             f"Use the preset {PRESET}, which mutates the weights instead"
         )
+    if settings.evolution.effort > 1:
+        raise ValueError("evolution.effort needs a table. To spend more cores, raise evolution.population")
     if settings.model.max_flash_bytes or settings.model.max_ram_bytes or settings.model.max_operations:
         raise ValueError("A chip's budget needs a table, from whose rows the integers take their scales")
     if settings.model.max_connections is not None or settings.model.ensemble > 1:

@@ -72,6 +72,8 @@ def _message(key: str, faults: list[Any], keys: list[str]) -> str:
         return f"{key} must be given."
     if kind == "value_error":
         return f"{key}{': ' if key else ''}{faults[0]['ctx']['error']}."
+    if kind == "too_long":
+        return f"{key} can have at most {faults[0]['ctx']['max_length']} entries."
     if kind == "model_type":
         example = next(known for known in keys if known.startswith(f"{key}."))
         return f"{key} is a section, with settings such as {example}. It cannot be {shown(value)}."

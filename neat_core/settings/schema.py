@@ -210,7 +210,7 @@ class Settings(Section):
         if self.data.test_share + self.data.validation_share >= 1:
             raise ValueError("data.test_share and data.validation_share together must stay below 1")
         if self.evolution.effort > 1 and self.data.folds == 1:
-            raise ValueError("evolution.effort goes to the teachers of folds, so data.folds must be more than 1")
+            raise ValueError("evolution.effort goes to the teachers of folds: it needs a table and data.folds above 1")
         if (self.model.max_connections or self.model.ensemble) < self.model.ensemble:
             raise ValueError("model.max_connections counts all members, so it must be at least model.ensemble")
         return self

@@ -21,7 +21,7 @@ from neat_core.supervised.teaching.blends import Blends, blur
 from neat_core.supervised.teaching.dense import DenseTraining
 from neat_core.supervised.teaching.teachers import KINDS, Labelled, Sample, Teachers, label, try_out
 from neat_core.supervised.teaching.votes import Voice, voices_of
-from neat_core.threads import in_background
+from neat_core.threads import Threads
 
 SAMPLE_ROWS = 16_384
 BLENDS, MOST_BLENDS_A_ROW = 32_768, 64
@@ -92,14 +92,14 @@ class Labelling:
     def _steps(self) -> Iterator[tuple[int, Future[list[Done[Labelled]]]]]:
         """Each is sent as it is taken, and comes with the number of teachers up to its end."""
         teachers, task = len(self.teachers), partial(label, self._blends, self._voices)
-        count = min(teachers, MOST_PANELS)
+        count, senders = min(teachers, MOST_PANELS), Threads()
         cuts = [cut for panel in range(count + 1) if (cut := teachers * panel // count) >= self.heard]
         while len(cuts) > 1:
             workers = self._evaluator.workers
             waves = max(min(HELD_BYTES // (workers * self._sums.nbytes), TEACHERS_A_WORKER * count // teachers), 1)
             own, cuts = cuts[: waves * workers + 1], cuts[waves * workers :]
             panels = [self.teachers[first:end] for first, end in pairwise(own)]
-            yield own[-1], in_background(self._evaluator.map, task, self._shared, panels)
+            yield own[-1], senders.submit(self._evaluator.map, task, self._shared, panels)
 
     def table(self) -> Dataset:
         dataset, scale = self._dataset, self._sample.scale

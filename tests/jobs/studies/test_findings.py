@@ -3,7 +3,9 @@ import pytest
 from scipy import stats
 from sklearn.metrics import r2_score
 
+from jobs.studies import status
 from jobs.studies.findings import find
+from jobs.studies.folder import StudyFolder
 from jobs.studies.plan import PlanEntry
 from jobs.studies.printout import remarks, verdicts
 from jobs.studies.results import Result
@@ -69,6 +71,14 @@ def test_the_choice_within_a_fold_uses_no_other_folds_validation():
     [found] = find(result(*run) for run in runs)
     assert found.leader.by_unit == {"p": 0.1, "q": 0.3}
     assert found.chosen_by_fold.by_unit == {"p": 0.1, "q": 0.4}
+
+
+def test_status_gives_the_figure_to_quote(tmp_path, monkeypatch):
+    runs = [("p", 0.1, 0.9, "a"), ("p", 0.2, 0.5, "b"), ("q", 0.3, 0.5, "a"), ("q", 0.4, 0.6, "b")]
+    monkeypatch.setattr(status, "read_results", lambda _: [result(*run) for run in runs])
+    (tmp_path / "study.lock").touch()
+    [scores] = status.read_status(StudyFolder(tmp_path))["scores"].values()
+    assert scores == {"balanced_accuracy": pytest.approx(0.25)}
 
 
 def test_the_figure_to_quote_is_the_one_compared_with_the_baselines():

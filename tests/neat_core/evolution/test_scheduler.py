@@ -1,4 +1,5 @@
 import threading
+import weakref
 from collections import deque
 
 import pytest
@@ -60,3 +61,11 @@ def test_every_round_of_drivers_has_the_same_threads():
     scheduler = Scheduler(ThreadEvaluator(1))
     threads = {thread for _ in range(20) for thread in scheduler.map(lambda _: threading.current_thread(), range(5))}
     assert len(threads) <= 2
+
+
+def test_a_scheduler_and_so_its_threads_end_without_the_garbage_collector():
+    scheduler = Scheduler(ThreadEvaluator(1))
+    assert scheduler.evaluator.workers == 1
+    kept = weakref.ref(scheduler)
+    del scheduler
+    assert kept() is None

@@ -85,6 +85,8 @@ def test_a_fitness_that_is_no_number_is_refused(value):
     [
         ({"preset": "default"}, "no gradients"),
         ({"model": {"max_connections": 5}}, "subtract a price"),
+        ({"evolution.effort": 4}, "needs a table"),
+        ({"evolution.effort": 4, "data.folds": 3}, "needs a table"),
         ({"mutation.add_nodes": 1}, r"mutation\.add_node\b"),
     ],
 )
