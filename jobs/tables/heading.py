@@ -82,7 +82,7 @@ def no_names(problem: str, columns: int) -> InputError:
     names = f"c1..c{columns}" if columns > 1 else "c1"
     return SettingNeeded(
         f"{problem}. Name its {counted(columns, 'column')} with --set data.columns={names}, "
-        "or with a list such as [time, c1..c3, label].",
+        "or one by one in a list, as in [time, x, label].",
         "columns",
         [f"c{number + 1}" for number in range(columns)],
     )

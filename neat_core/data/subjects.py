@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import field_validator
 
-from neat_core.names import folded
+from neat_core.names import folded, shown
 from neat_core.settings.schema import DataSection
 
 _PERSON = (
@@ -42,7 +42,7 @@ class SubjectSettings(DataSection):
     @classmethod
     def _point_to_the_column_setting(cls, given: Any) -> Any:
         if given not in ("auto", "files", "none"):
-            raise ValueError("give auto, files or none. To name a column, set data.subject")
+            raise ValueError(f"replace {shown(given)} with auto, files or none. To name a column, set data.subject")
         return given
 
 
