@@ -127,14 +127,15 @@ def _features(summary: Summary) -> Iterator[str]:
 
 def _front(summary: Summary, path: Path) -> Iterator[str]:
     if front := summary["front"]:
-        yield "\nSizes to pick from (summary.json names their columns):\n"
+        inputs = "features" if "channels" in summary else "columns"
+        yield f"\nSizes to pick from (summary.json names their {inputs}):\n"
         judged_on = "validation" if "validation" in summary["scores"] else "training"
         sizes = {"flash": "flash bytes", "ram": "RAM bytes"} if all("chip" in point for point in front) else {}
         rows = []
         for point in front:
             counts = point["connections"], len(point["inputs"]), *(point["chip"][key] for key in sizes)
             rows.append((str(path / point["file"]), *counts, point["validation_score"]))
-        yield from text_table([("model", "connections", "columns", *sizes.values(), f"{judged_on} score"), *rows])
+        yield from text_table([("model", "connections", inputs, *sizes.values(), f"{judged_on} score"), *rows])
 
 
 def _breakdown(scores: Scores) -> Iterator[str]:

@@ -34,9 +34,7 @@ def with_units(sources: Sequence[Timed], timing: Timing, known: Recipe | None) -
 def unknown_unit(source: Timed) -> InputError:
     if source.counts_samples:
         return InputError(f"{source.sheet.source} has no clock. Set data.rate to its samples a second.")
-    rates = ", ".join(
-        f"{unit} for {float(f'{count / source.step:.4g}'):,.12g} Hz" for unit, count in PER_SECOND.items()
-    )
+    rates = ", ".join(f"{unit} for {round(count / source.step, 3):,.12g} Hz" for unit, count in PER_SECOND.items())
     return InputError(
         f"{source.sheet.source}: the clock {shown(source.clock)} goes in steps of {source.step:.4g}, and nothing tells "
         f"its unit. Set data.time_unit: {rates}. If it is no clock, set data.time to {NO_CLOCK}."
