@@ -5,8 +5,8 @@ from cluster.connection import connect
 
 
 def pytest_collection_modifyitems(items):
-    """The manual's examples take longest. Begun last, they would leave the other process idle."""
-    items.sort(key=lambda item: item.path.name != "test_docs.py")
+    """The studies take longest. Begun last, they would leave the other process idle."""
+    items.sort(key=lambda item: item.path.name != "test_study.py")
 
 
 @pytest.fixture(scope="session")

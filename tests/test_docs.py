@@ -1,4 +1,5 @@
-"""The examples in README.md and docs/ are run.
+"""The examples in README.md and docs/ are run: the first by `make test`, and the others, which take minutes, by
+`make test-system`.
 
 A page's blocks run in order, in a new folder that holds only examples/. Its `python` blocks share their variables,
 and each of its `sh` blocks is a bash script. Words after the language, which readers do not see, change that:
@@ -87,7 +88,10 @@ def new_folder(tmp_path, monkeypatch):
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if any(b.runs for b in blocks_of(page))]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=() if page.parent == ROOT else pytest.mark.system, id=page.name) for page in PAGES],
+)
 def test_the_examples_of_a_page_run(page, new_folder):
     run_examples(page)
 
