@@ -100,9 +100,10 @@ class StudyDriver:
         if self._at_work and time.monotonic() - self._spoke_at >= QUIET_SECONDS:
             generations = [display.generation for display in self._at_work.copy().values()]
             least, most = min(generations), max(generations)
+            span = f"generations {least} to {most}" if least < most else f"generation {most}"
             self._say(
                 f"{self._ended}/{self._total} after {duration(time.monotonic() - self._began)}, "
-                f"{len(generations)} at work, in generation{f's {least} to' if least < most else ''} {most}"
+                f"{len(generations)} at work, in {span}"
             )
 
     def _say(self, text: str) -> None:

@@ -28,8 +28,8 @@ class Recording(NamedTuple):
     @classmethod
     def of(cls, tracks: Sequence[Track], rate: float | None) -> Recording:
         """The time that the tracks have in common. If the fastest has about that rate, its samples stay as they are."""
-        leader = min(tracks, key=lambda track: track.stretch.step)
-        fastest, stretches = leader.stretch, [track.stretch for track in tracks]
+        stretches = [track.stretch for track in tracks]
+        fastest = min(stretches, key=lambda stretch: stretch.step)
         is_kept = rate is None or fastest.has_rate(rate)
         if is_kept and len(tracks) == 1:
             return cls(tuple(tracks), fastest.samples)
